@@ -1,0 +1,107 @@
+// Package lineage turns a project's SQL into a graph of objects and columns.
+package lineage
+
+import "github.com/dpctl/dpctl/schema"
+
+// Relation is what the warehouse knows of an object, beyond what the project declares.
+type Relation struct {
+	Name schema.Name
+	// Columns are all that the object has, in order. They replace the shape that its column blocks or its SQL
+	// would give; the SQL still gives the lineage of the columns that it names.
+	Columns []schema.Field
+	// SQL defines an undeclared view. It is ignored when a block declares the object's SQL.
+	SQL string
+}
+
+// Graph is the lineage of a project.
+type Graph struct {
+	// Nodes holds every table, view, source and dashboard, and every Relation that was passed in.
+	// Each comes after all that it reads, cycles aside, and the same project always gives the same order.
+	Nodes []*Node
+	// Cycles lists the groups of objects that read each other. A source may read itself.
+	Cycles [][]schema.Name
+
+	byName  map[schema.Name]*Node
+	readers map[schema.Name][]*Node
+}
+
+// Node returns the node of that name, or nil.
+func (g *Graph) Node(name schema.Name) *Node { return g.byName[name] }
+
+// Readers returns the nodes that read an object directly, sorted by name. The object need not be a node.
+func (g *Graph) Readers(name schema.Name) []*Node { return g.readers[name] }
+
+// Node is an object or a dashboard.
+type Node struct {
+	Name schema.Name
+	// Kind is the block's type. An undeclared Relation is a source.
+	Kind      schema.Kind
+	Object    *schema.Object    // nil for a dashboard and for an undeclared Relation
+	Dashboard *schema.Dashboard // nil for all others
+
+	// Query is the SQL to deploy: one query, with no CREATE header and no final semicolon, and with aliases of the
+	// project rewritten. It may end in a line comment. It is empty when the SQL is absent or is not one query.
+	Query string
+	// Complete is false when any part of Reads, Uses or Columns is unknown.
+	Complete bool
+	// ReadsKnown is false when Reads may lack an object, as after a syntax error.
+	ReadsKnown bool
+	// ColumnsKnown is false when Columns may lack a column, as with * over an unknown table.
+	ColumnsKnown bool
+
+	Reads      []schema.Name // sorted; with wildcards expanded, and without INFORMATION_SCHEMA and pg_catalog
+	References []Reference   // each place where the SQL, assume_reads or reads names an object
+	Uses       []ColumnRef   // sorted
+	Columns    []Column      // in output order
+	Problems   []Problem
+}
+
+// Reference is one mention of an object.
+type Reference struct {
+	Name  schema.Name
+	Range schema.Range
+}
+
+// Column is an output column, or a field of one.
+type Column struct {
+	Name     string
+	Type     schema.Type // zero where it is not declared, passed through or cast
+	From     []ColumnRef // sorted; for a struct, all that flows into any field
+	Fields   []Column
+	PII      bool // set when any field is
+	Complete bool // false when From may lack a column
+}
+
+// ColumnRef names a column, or a field as "profile.phone".
+type ColumnRef struct {
+	Object schema.Name
+	Column string
+}
+
+// String returns "dataset.table.column".
+func (r ColumnRef) String() string { return r.Object.String() + "." + r.Column }
+
+// ProblemKind says what went wrong in the analysis. Its values are the names of the lint rules that report them.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	Syntax          ProblemKind = "syntax"           // the parser refused the text; assume_reads silences it
+	NotOneQuery     ProblemKind = "not-one-query"    // two statements, a write, or a header for another object
+	TooComplex      ProblemKind = "too-complex"      // past a limit on size, nesting or chain length
+	UnknownColumn   ProblemKind = "unknown-column"   // a column, a field or a table alias that certainly does not exist
+	AmbiguousColumn ProblemKind = "ambiguous-column" // a name that two tables in scope certainly have
+	DuplicateColumn ProblemKind = "duplicate-column" // two outputs of one name, where the result is stored
+	SetWidth        ProblemKind = "set-width"        // the sides of a set operation differ in width
+	InvalidQuery    ProblemKind = "invalid-query"    // anything else that the warehouse would certainly refuse
+	Unsupported     ProblemKind = "unsupported-sql"  // valid SQL that lineage cannot follow
+	StarOverSource  ProblemKind = "select-star"      // a * that makes the output follow another tool's table
+)
+
+// Problem is a fault or a gap found in one node.
+type Problem struct {
+	Kind    ProblemKind
+	Message string
+	Column  string // the column concerned, if any
+	Range   schema.Range
+}

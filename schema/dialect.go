@@ -1,0 +1,42 @@
+package schema
+
+import "strings"
+
+// Dialect names a kind of warehouse.
+type Dialect string
+
+// The dialects, as the warehouse block spells them.
+const (
+	BigQuery Dialect = "bigquery"
+	Postgres Dialect = "postgres"
+)
+
+// language is all that HCL reads differently for a dialect.
+type language struct {
+	parseType  func(text string) (Type, error)
+	foldColumn func(name string) string
+	// checkDataset, checkObject and checkColumn say why the warehouse would not store a name as written.
+	checkDataset, checkObject, checkColumn func(name string) error
+	hasProjects                            bool
+	hasIngestionTime                       bool
+}
+
+var languages = map[Dialect]language{
+	BigQuery: {
+		parseType:    parseBigQueryType,
+		foldColumn:   strings.ToLower,
+		checkDataset: checkBigQueryDataset, checkObject: checkBigQueryObject, checkColumn: checkBigQueryColumn,
+		hasProjects: true, hasIngestionTime: true,
+	},
+	Postgres: {
+		parseType:    parsePostgresType,
+		foldColumn:   func(name string) string { return name },
+		checkDataset: checkPostgresSchema, checkObject: checkPostgresName, checkColumn: checkPostgresName,
+	},
+}
+
+// ParseType reads one of the dialect's type names, under any of its aliases.
+func (d Dialect) ParseType(text string) (Type, error) { return languages[d].parseType(text) }
+
+// FoldColumn returns the form in which two names of one column are equal.
+func (d Dialect) FoldColumn(name string) string { return languages[d].foldColumn(name) }

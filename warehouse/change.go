@@ -1,0 +1,122 @@
+package warehouse
+
+import (
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Batch is all that one apply does.
+type Batch struct {
+	// Changes lists datasets first, then each object after all that it reads.
+	Changes []*Change
+	// Revision, unless zero, is stored as the last one applied, before any change and even when there is none.
+	Revision Revision
+}
+
+// Operation is what happens to the definition of a dataset or an object.
+type Operation int
+
+// The operations.
+const (
+	// Alter leaves a view's SQL as it is, and changes a table or a dataset in place.
+	Alter Operation = iota
+	// Create makes what does not exist. If Live is set, that view is in the way: it is backed up and dropped first.
+	Create
+	// Replace gives a view new SQL in place.
+	Replace
+	// Reattach is Replace for a view that binds something which the batch drops or retypes. The view lets go of
+	// all that it reads before those changes, and gets its SQL afterwards, in the same transaction.
+	Reattach
+	// Rebuild drops a view and creates it again, with all that was attached to it.
+	Rebuild
+	// Drop backs a view up and drops it. Its mark and its record go too.
+	Drop
+	// Forget removes the mark and the record of something that no longer exists.
+	Forget
+)
+
+// Change alters one dataset or object. A nil pointer leaves that attribute as it is, and a zero value clears it.
+type Change struct {
+	Name      schema.Name // with only Dataset set for a dataset
+	Operation Operation
+	Kind      Kind    // what the object is afterwards
+	Live      *Object // what the plan saw; nil for a dataset, and where nothing exists
+	// After names the earlier changes that must have succeeded first.
+	After []schema.Name
+
+	SQL string // for Create, Replace, Reattach and Rebuild of a view: one query, which may end in a line comment
+	// Columns apply in order: drops, renames, then the rest. A new table has one AddColumn for each column.
+	Columns []ColumnChange
+	// ColumnDescriptions apply last. One for a column that a view turns out not to have is skipped.
+	ColumnDescriptions []ColumnDescription
+	PrimaryKey         *[]string
+	Cluster            *[]string
+	Partition          *schema.Partition // on a table that exists, only RequireFilter differs
+	PartitionExpiry    *time.Duration
+
+	Description       *string
+	SetLabels         schema.Labels
+	RemoveLabels      []string
+	Expires           *time.Time // a new object has no expiry but this one, whatever its dataset's default
+	DefaultExpiration *time.Duration
+	Mark              *string
+	// Retiring, when it turns true, has the live definition backed up before the expiry is set.
+	Retiring *bool
+
+	// Record replaces the stored record. A source can have one without a mark.
+	Record       *Record
+	RemoveRecord bool
+}
+
+// IsDataset reports whether the change is to a dataset.
+func (c *Change) IsDataset() bool { return c.Name.Object == "" }
+
+// ColumnOperation is what happens to a column.
+type ColumnOperation int
+
+// The operations on a column, with the fields of ColumnChange that each reads.
+const (
+	AddColumn    ColumnOperation = iota // Type, Required, Default
+	DropColumn                          //
+	RenameColumn                        // From
+	RetypeColumn                        // Type
+	SetRequired                         // Required
+	SetDefault                          // Default; empty drops it
+)
+
+// ColumnChange alters one column of a table, or one field.
+type ColumnChange struct {
+	Operation ColumnOperation
+	Path      []string // the column's name once renamed, then the names of fields
+	From      string
+	Type      schema.Type
+	Required  bool
+	Default   string // one SQL expression
+}
+
+// ColumnDescription sets the description of a column or a field. An empty one clears it.
+type ColumnDescription struct {
+	Path []string
+	Text string
+}
+
+// Progress hears from an adapter while it applies a batch. Calls never overlap.
+type Progress struct {
+	// Sent says that the warehouse accepted a change. Inside a transaction it can still be rolled back.
+	Sent func(*Change)
+	// Done says that a change is durable.
+	Done func(*Change)
+}
+
+// ChangeError is the failure of one change.
+type ChangeError struct {
+	Name schema.Name
+	Err  error
+	// Partial means that some of the change may have taken effect.
+	Partial bool
+}
+
+func (e *ChangeError) Error() string { return e.Name.String() + ": " + e.Err.Error() }
+
+func (e *ChangeError) Unwrap() error { return e.Err }

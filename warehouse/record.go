@@ -1,0 +1,45 @@
+package warehouse
+
+import (
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// FormatVersion is the version of all that dpctl stores in its own dataset. An adapter refuses a later one.
+const FormatVersion = 1
+
+// Record is what the project declared of a dataset or an object when it was last applied. It tells an edit from
+// drift, and what dpctl may remove from what belongs to others. Adapters store it as JSON.
+type Record struct {
+	Kind        schema.Kind    `json:"kind,omitempty"` // empty for a dataset
+	Description string         `json:"description,omitempty"`
+	Owners      []string       `json:"owners,omitempty"`
+	Labels      schema.Labels  `json:"labels,omitempty"`
+	Columns     []ColumnRecord `json:"columns,omitempty"`
+	SQL         string         `json:"sql,omitempty"`
+	// Resolved lists the outputs of SQL, fields included, with * expanded. It is empty when they were unknown.
+	Resolved          []string          `json:"resolved,omitempty"`
+	PrimaryKey        []string          `json:"primary_key,omitempty"`
+	Cluster           []string          `json:"cluster,omitempty"`
+	Partition         *schema.Partition `json:"partition,omitempty"`
+	ExpiresAt         time.Time         `json:"expires_at,omitzero"`
+	DefaultExpiration time.Duration     `json:"default_expiration_ns,omitempty"`
+	Retention         *Retention        `json:"retention,omitempty"`
+}
+
+// ColumnRecord is what was declared of one column or field. One without a Type was only described.
+type ColumnRecord struct {
+	Path        []string `json:"path"`
+	Type        string   `json:"type,omitempty"` // without fields: "STRUCT", "ARRAY<STRUCT>"
+	Required    bool     `json:"required,omitempty"`
+	Default     string   `json:"default,omitempty"`
+	Description string   `json:"description,omitempty"`
+}
+
+// Retention is an applied retention policy.
+type Retention struct {
+	Column   string        `json:"column"`
+	Keep     time.Duration `json:"keep_ns"`
+	Timezone string        `json:"timezone,omitempty"`
+}

@@ -1,0 +1,44 @@
+package warehouse
+
+import "github.com/dpctl/dpctl/schema"
+
+// Rules are what a planner must know of a service. They need no connection.
+type Rules struct {
+	// DescriptionLimit is the most characters in an object's description.
+	DescriptionLimit int
+	// ViewsKeepShape means that a view replaced in place can only gain columns at its end.
+	ViewsKeepShape bool
+	// ExpiresPartitions means that the service enforces retention on a table's time-partition column.
+	ExpiresPartitions bool
+	// Describable reports whether the service stores a description for that column or field.
+	Describable func(kind Kind, path []string) bool
+	// Converts says what changing a column's type in place does to its values.
+	Converts func(from, to schema.Type) Conversion
+	// Refusals says why the service cannot make a change, each time with a way out. It is empty when it can.
+	Refusals func(*Change) []string
+	// EmptyQuery returns a query that has these columns and no rows. It stands in for an object in a dry run.
+	EmptyQuery func(columns []schema.Field) string
+}
+
+// Conversion is the effect of changing a column's type.
+type Conversion int
+
+// The effects of a conversion.
+const (
+	Impossible Conversion = iota
+	Lossy
+	Lossless
+)
+
+// DryRun is the warehouse's verdict on a query that it did not run. At most one of Invalid and Unknown is set.
+type DryRun struct {
+	Columns []schema.Field
+	Bytes   int64 // that BigQuery would bill
+	// Invalid is the service's reason for refusing the SQL.
+	Invalid string
+	// Unknown says why there is no verdict: a missing permission, or a partition filter that the reader supplies.
+	Unknown string
+	// NeedsRealTable marks an Invalid that a subquery standing in for a table can cause by itself, as when the
+	// SQL relies on a primary key or a pseudo-column.
+	NeedsRealTable bool
+}

@@ -1,0 +1,114 @@
+// Package warehouse says what a warehouse is: a snapshot of its objects, and typed changes to them.
+package warehouse
+
+import (
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Scope says what a snapshot must hold. It always holds, besides, every dataset and object that carries the
+// project's mark or has one of its records. A name that does not exist is left out.
+type Scope struct {
+	Datasets []string      // these datasets themselves
+	Objects  []schema.Name // these objects; a name that ends in * is a BigQuery wildcard
+	Contents []string      // every object in these datasets
+	// Readers asks also for every view that may read one of the others, whoever owns it.
+	Readers bool
+	// Known is an earlier snapshot of the same run, whose objects need not be read again.
+	Known *Snapshot
+}
+
+// Snapshot is the warehouse at one moment.
+type Snapshot struct {
+	Datasets map[string]*Dataset
+	Objects  map[schema.Name]*Object
+	// Unreadable gives the reason for each dataset or object in scope that the credentials could not read.
+	Unreadable  map[schema.Name]string
+	LastApplied Revision
+}
+
+// Revision is the git commit that an apply ran from. It is zero outside git.
+type Revision struct {
+	Commit string
+	Time   time.Time // the committer's
+}
+
+// Dataset is a live dataset or schema.
+type Dataset struct {
+	Name              string
+	Location          string // BigQuery only
+	Description       string
+	Labels            schema.Labels // without dpctl's own
+	DefaultExpiration time.Duration
+	Mark              string  // the name of the repository that owns it, or ""
+	Record            *Record // nil unless this project applied it
+}
+
+// Kind is what an object is in the warehouse.
+type Kind string
+
+// The kinds of object.
+const (
+	Table            Kind = "table"
+	View             Kind = "view"
+	MaterializedView Kind = "materialized view"
+	// Other can be read but not managed: an external or foreign table, a snapshot, a partition, a legacy SQL view.
+	Other Kind = "other"
+)
+
+// Object is a live table or view.
+type Object struct {
+	Name        schema.Name
+	Kind        Kind
+	OtherKind   string // what an Other is, in words: "external table"
+	Description string
+	Labels      schema.Labels // without dpctl's own
+	Columns     []Column
+
+	// SQL defines a view. A server that rewrites SQL gives the text that dpctl applied while the view is still
+	// as dpctl left it, and its own rendering otherwise.
+	SQL string
+	// AppliedRendering is how such a server rendered the view when dpctl applied it. It is set only on drift.
+	AppliedRendering string
+
+	PrimaryKey      []string
+	Cluster         []string
+	Partition       *schema.Partition
+	PartitionExpiry time.Duration // enforced by the service itself
+	Expires         time.Time
+	// MayHaveRows is false only when the table is known to be empty without reading it.
+	MayHaveRows bool
+
+	Mark   string  // the name of the repository that owns it, or ""
+	Record *Record // nil unless this project applied it
+	// Retiring is set in the same write as a retirement's expiry. With no expiry left, someone kept the object.
+	Retiring bool
+	// Unfinished means that an apply stopped part-way through this object. Any Change to it completes the work.
+	Unfinished bool
+
+	// Dependants are what the server itself binds to this object. BigQuery binds nothing.
+	Dependants []Dependant
+}
+
+// Column is a live column, or a field of one.
+type Column struct {
+	schema.Field
+	// BaseType is the type under a PostgreSQL domain, which is what a dry run reports. It is otherwise zero.
+	BaseType    schema.Type
+	Default     string // the text that dpctl applied while unchanged, and the server's rendering otherwise
+	Description string
+	Fields      []Column // of a struct, or of an array of structs
+}
+
+// Dependant is something that the server will not let outlive an object, or some of its columns.
+type Dependant struct {
+	// View is the dependent view or materialized view. It is zero for anything else.
+	View schema.Name
+	// What describes any other dependant: "function total(mart.daily)", "index users_email_idx".
+	What    string
+	Columns []string // the columns that it binds
+	// Attached means that it belongs to the object, as an index, a constraint or a trigger does. It survives a
+	// rebuild that keeps its columns, and goes with a table's dropped column.
+	Attached bool
+}
