@@ -40,3 +40,13 @@ func (d Dialect) ParseType(text string) (Type, error) { return languages[d].pars
 
 // FoldColumn returns the form in which two names of one column are equal.
 func (d Dialect) FoldColumn(name string) string { return languages[d].foldColumn(name) }
+
+// anyLanguage stands in for a dialect that is missing or misspelled, so that the other mistakes are still found.
+var anyLanguage = language{
+	parseType:    func(text string) (Type, error) { return Type{Name: text}, nil },
+	foldColumn:   func(name string) string { return name },
+	checkDataset: acceptName, checkObject: acceptName, checkColumn: acceptName,
+	hasProjects: true, hasIngestionTime: true,
+}
+
+func acceptName(string) error { return nil }

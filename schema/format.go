@@ -1,0 +1,28 @@
+package schema
+
+import (
+	"io/fs"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+)
+
+// Format returns, in canonical layout, each HCL file of the project that is not so already.
+// A file with a syntax error is reported and left out.
+func Format(fsys fs.FS) (changed []*File, _ Diagnostics) {
+	files, err := openFolder(fsys)
+	if err != nil {
+		return nil, Diagnostics{syntaxError(Range{}, "cannot list the project's files: "+err.Error())}
+	}
+	var diagnostics Diagnostics
+	for _, parsed := range files.parseAll() {
+		if diagnostics = append(diagnostics, parsed.diagnostics...); len(parsed.diagnostics) > 0 {
+			continue
+		}
+		text := string(hclwrite.Format([]byte(parsed.file.Text)))
+		if strings.TrimRight(text, "\n") != strings.TrimRight(parsed.file.Text, "\n") {
+			changed = append(changed, &File{Path: parsed.file.Path, Text: text})
+		}
+	}
+	return changed, diagnostics.Sorted()
+}

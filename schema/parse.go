@@ -1,0 +1,166 @@
+package schema
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/sync/errgroup"
+)
+
+// The rules of the diagnostics that loading gives. Neither can be switched off.
+const (
+	// RuleHCLSyntax means that a file could not be read or parsed, so the project lacks some of its blocks.
+	RuleHCLSyntax = "hcl-syntax"
+	// RuleInvalidHCL is any other mistake in HCL.
+	RuleInvalidHCL = "invalid-hcl"
+)
+
+// HCL's parser and evaluator recurse once for each bracket and each operator.
+const (
+	maxHCLNesting = 100
+	maxHCLChain   = 1000
+)
+
+// parsedFile is an HCL file. Its body is nil when it could not be read at all.
+type parsedFile struct {
+	file        *File
+	body        *hclsyntax.Body
+	diagnostics Diagnostics
+}
+
+func (f *folder) parseAll() []parsedFile {
+	parsed := make([]parsedFile, len(f.hclPaths))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range f.hclPaths {
+		group.Go(func() error {
+			file, err := f.read(".", name)
+			if err != nil {
+				file = &File{Path: name}
+				parsed[i] = parsedFile{file: file, diagnostics: Diagnostics{syntaxError(Range{File: file}, err.Error())}}
+				return nil
+			}
+			parsed[i] = parseFile(file)
+			return nil
+		})
+	}
+	_ = group.Wait() // every failure is a diagnostic
+	return parsed
+}
+
+func parseFile(file *File) parsedFile {
+	parsed, source := parsedFile{file: file}, []byte(file.Text)
+	if !strings.HasSuffix(file.Text, "\n") {
+		source = append(source, '\n') // a heredoc's last marker needs one
+	}
+	tokens, _ := hclsyntax.LexConfig(source, file.Path, hcl.InitialPos) // the parser reports the same errors
+	if parsed.diagnostics = checkDepth(file, tokens); parsed.diagnostics != nil {
+		return parsed
+	}
+	syntax, diagnostics := hclsyntax.ParseConfig(source, file.Path, hcl.InitialPos)
+	parsed.body, _ = syntax.Body.(*hclsyntax.Body)
+	parsed.diagnostics = convertDiagnostics(file, RuleHCLSyntax, diagnostics)
+	return parsed
+}
+
+// sound reports whether a top-level block came through its file's syntax errors whole.
+func (p parsedFile) sound(b *hclsyntax.Block) bool {
+	for _, d := range p.diagnostics {
+		if b.TypeRange.Start.Column > 1 || d.Range.Start >= b.Range().Start.Byte && d.Range.Start <= b.Range().End.Byte {
+			return false
+		}
+	}
+	return true
+}
+
+func syntaxError(at Range, message string) Diagnostic {
+	return Diagnostic{Rule: RuleHCLSyntax, Severity: Error, Message: message, Range: at}
+}
+
+func rangeIn(file *File, r hcl.Range) Range {
+	return Range{File: file, Start: min(r.Start.Byte, len(file.Text)), End: min(r.End.Byte, len(file.Text))}
+}
+
+func convertDiagnostics(file *File, rule string, diagnostics hcl.Diagnostics) Diagnostics {
+	var converted Diagnostics
+	for _, d := range diagnostics {
+		at := Range{File: file}
+		if d.Subject != nil {
+			at = rangeIn(file, *d.Subject)
+		}
+		message := d.Summary + ": " + strings.Join(strings.Fields(d.Detail), " ")
+		if d.Summary == "Invalid template control keyword" || d.Summary == "Invalid template directive" {
+			message += ` To keep a literal "%{", write "%%{", or move the SQL into a file().`
+		}
+		converted = append(converted, Diagnostic{Rule: rule, Severity: Error, Message: message, Range: at})
+	}
+	return converted
+}
+
+// checkDepth refuses nesting and chains that would overflow the stack, before the parser meets them.
+func checkDepth(file *File, tokens hclsyntax.Tokens) Diagnostics {
+	type level struct {
+		operators int // in the expression so far, with those of the levels around it
+		braces    bool
+	}
+	stack, directives := []level{{braces: true}}, 0
+	for i, token := range tokens {
+		top := &stack[len(stack)-1]
+		switch token.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenOQuote,
+			hclsyntax.TokenOHeredoc, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			if token.Type == hclsyntax.TokenOBrack {
+				top.operators++ // an index
+			}
+			if token.Type == hclsyntax.TokenTemplateControl {
+				directives = max(directives+directiveNesting(tokens[i+1:]), 0)
+			}
+			// Inside a for expression's braces, a newline ends nothing.
+			braces := token.Type == hclsyntax.TokenOBrace && firstWord(tokens[i+1:]) != "for"
+			stack = append(stack, level{operators: top.operators, braces: braces})
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenCQuote,
+			hclsyntax.TokenCHeredoc, hclsyntax.TokenTemplateSeqEnd:
+			stack = stack[:max(len(stack)-1, 1)]
+		case hclsyntax.TokenComma, hclsyntax.TokenNewline, hclsyntax.TokenComment:
+			if token.Type == hclsyntax.TokenComma || top.braces && strings.HasSuffix(string(token.Bytes), "\n") {
+				top.operators = 0
+				if len(stack) > 1 {
+					top.operators = stack[len(stack)-2].operators
+				}
+			}
+		case hclsyntax.TokenIdent, hclsyntax.TokenNumberLit, hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
+		default:
+			top.operators++
+		}
+
+		if len(stack)+directives > maxHCLNesting {
+			return Diagnostics{syntaxError(rangeIn(file, token.Range), fmt.Sprintf("this nests deeper than the limit of %d levels; move parts of it into locals", maxHCLNesting))}
+		}
+		if stack[len(stack)-1].operators > maxHCLChain {
+			return Diagnostics{syntaxError(rangeIn(file, token.Range), fmt.Sprintf("this expression has more than the limit of %d operators; move parts of it into locals", maxHCLChain))}
+		}
+	}
+	return nil
+}
+
+func directiveNesting(rest hclsyntax.Tokens) int {
+	switch firstWord(rest) {
+	case "if", "for":
+		return 1
+	case "endif", "endfor":
+		return -1
+	}
+	return 0
+}
+
+func firstWord(tokens hclsyntax.Tokens) string {
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenNewline && token.Type != hclsyntax.TokenComment {
+			return string(token.Bytes)
+		}
+	}
+	return ""
+}
