@@ -58,7 +58,9 @@ func decodeRetirement(b *block) {
 
 func decodeAllow(b *block) {
 	a := &Allow{Hazard: b.label(), Range: b.at(), Reason: b.requiredText("reason", "unused since 2024")}
-	if b.claimLabel("allow", a.Hazard) {
+	if _, err := b.project.Warehouse.Dialect.ParseHazard(a.Hazard); err != nil {
+		b.fail(b.at(), "%v", err)
+	} else if b.claimLabel("allow", a.Hazard) {
 		b.project.Allows = append(b.project.Allows, a)
 	}
 }

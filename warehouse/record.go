@@ -26,6 +26,14 @@ type Record struct {
 	ExpiresAt         time.Time         `json:"expires_at,omitzero"`
 	DefaultExpiration time.Duration     `json:"default_expiration_ns,omitempty"`
 	Retention         *Retention        `json:"retention,omitempty"`
+	Retirement        *Retirement       `json:"retirement,omitempty"`
+}
+
+// Retirement says why an object is retiring.
+type Retirement struct {
+	Reason string `json:"reason,omitempty"`
+	// Undeclared means that only a retire block ever named the object, so removing that block hands it back.
+	Undeclared bool `json:"undeclared,omitempty"`
 }
 
 // ColumnRecord is what was declared of one column or field. One without a Type was only described.
