@@ -1,0 +1,73 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Warehouse is what applying needs. The caller holds its lock from before the plan's snapshot until Run returns.
+type Warehouse interface {
+	Apply(context.Context, warehouse.Batch, warehouse.Progress) error
+}
+
+// Status says how far a change got.
+type Status string
+
+// The statuses.
+const (
+	Done    Status = "done"
+	Failed  Status = "failed"
+	Partial Status = "partly done"
+	NotDone Status = "not done" // never started, or rolled back
+)
+
+// Outcome is what became of one change.
+type Outcome struct {
+	Object schema.Name `json:"object"`
+	Action plan.Action `json:"action"`
+	Status Status      `json:"status"`
+	Error  string      `json:"error,omitempty"`
+}
+
+// Run applies a plan, and calls progress each time the warehouse accepts a change.
+// It returns an outcome for every change, whether or not it fails.
+func Run(ctx context.Context, w Warehouse, p *plan.Plan, revision warehouse.Revision, progress func(*plan.Change)) ([]Outcome, error) {
+	outcomes, index := make([]Outcome, len(p.Changes)), map[schema.Name]int{}
+	for i, c := range p.Changes {
+		outcomes[i], index[c.Object] = Outcome{Object: c.Object, Action: c.Action, Status: NotDone}, i
+	}
+	if err := Permit(p); err != nil {
+		return outcomes, err
+	}
+	err := w.Apply(ctx, p.Batch(revision), warehouse.Progress{
+		Sent: func(c *warehouse.Change) { progress(p.Changes[index[c.Name]]) },
+		Done: func(c *warehouse.Change) { outcomes[index[c.Name]].Status = Done },
+	})
+	for _, failure := range changeErrors(err) {
+		if i, planned := index[failure.Name]; planned {
+			outcomes[i].Status, outcomes[i].Error = Failed, failure.Err.Error()
+			if failure.Partial {
+				outcomes[i].Status = Partial
+			}
+		}
+	}
+	return outcomes, err
+}
+
+// changeErrors finds every failed change in a tree of errors, where errors.As would find only the first.
+func changeErrors(err error) (found []*warehouse.ChangeError) {
+	switch err := err.(type) { //nolint:errorlint // this is the unwrapping
+	case *warehouse.ChangeError:
+		return []*warehouse.ChangeError{err}
+	case interface{ Unwrap() error }:
+		return changeErrors(err.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, inner := range err.Unwrap() {
+			found = append(found, changeErrors(inner)...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,59 @@
+package render
+
+import (
+	"github.com/dpctl/dpctl/apply"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// PlanReport is the JSON output of plan and apply, and the file that plan --out saves.
+type PlanReport struct {
+	FormatVersion int             `json:"format_version"`
+	Warehouse     Target          `json:"warehouse"`
+	Findings      []Finding       `json:"findings"`
+	Changes       []ChangeReport  `json:"changes"`
+	Retiring      []plan.Retiring `json:"retiring"`
+	// Rebuild repeats --rebuild, so that applying the saved plan needs no flags.
+	Rebuild []schema.Name `json:"rebuild,omitempty"`
+
+	// Only apply sets these.
+	Status  string          `json:"status,omitempty"`
+	Error   string          `json:"error,omitempty"`
+	Results []apply.Outcome `json:"results,omitempty"`
+}
+
+// Target identifies what a plan is for.
+type Target struct {
+	Dialect schema.Dialect `json:"dialect"`
+	Name    string         `json:"name"`
+	Project string         `json:"project,omitempty"`
+}
+
+// TargetOf returns the target of a project's plans.
+func TargetOf(w schema.Warehouse) Target { return Target{w.Dialect, w.Name, w.Project} }
+
+// ChangeReport is a change in a JSON report.
+type ChangeReport struct {
+	*plan.Change
+	Fingerprint string `json:"fingerprint"`
+}
+
+// NewPlanReport returns the report of a plan.
+func NewPlanReport(in plan.Input, made *plan.Plan) PlanReport {
+	report := PlanReport{
+		FormatVersion: FormatVersion, Warehouse: TargetOf(in.Project.Warehouse), Findings: Findings(made.Findings),
+		Changes: make([]ChangeReport, len(made.Changes)), Retiring: append([]plan.Retiring{}, made.Retiring...), Rebuild: in.Rebuild,
+	}
+	for i, c := range made.Changes {
+		report.Changes[i] = ChangeReport{c, c.Fingerprint()}
+	}
+	return report
+}
+
+// SavedPlan is what apply reads back from a PlanReport. It takes no SQL from the file: it plans again, and compares.
+type SavedPlan struct {
+	FormatVersion int              `json:"format_version"`
+	Warehouse     Target           `json:"warehouse"`
+	Changes       []apply.Reviewed `json:"changes"`
+	Rebuild       []string         `json:"rebuild"`
+}

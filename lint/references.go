@@ -1,0 +1,193 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+func (p *pass) suggestObject(name schema.Name) string {
+	const mostSuggestions = 100
+	if p.suggestions++; p.suggestions > mostSuggestions {
+		return ""
+	}
+	candidates := make([]string, len(p.Project.Objects))
+	for i, o := range p.Project.Objects {
+		candidates[i] = o.Name.String()
+	}
+	return schema.DidYouMean(name.String(), candidates)
+}
+
+// undeclaredReads returns the first mention of each object that a node reads and that nothing declares or retires.
+func (p *pass) undeclaredReads(node *lineage.Node) (undeclared []lineage.Reference) {
+	for _, r := range node.References {
+		if p.Graph.Node(r.Name) != nil || p.isRetired(r.Name) || matchesDeclaredShard(node, r.Name) ||
+			slices.ContainsFunc(undeclared, func(earlier lineage.Reference) bool { return earlier.Name == r.Name }) {
+			continue
+		}
+		undeclared = append(undeclared, r)
+	}
+	return undeclared
+}
+
+func matchesDeclaredShard(node *lineage.Node, name schema.Name) bool {
+	prefix, wildcard := strings.CutSuffix(name.Object, "*")
+	return wildcard && slices.ContainsFunc(node.Reads, func(read schema.Name) bool {
+		return read != name && read.Project == name.Project && read.Dataset == name.Dataset && strings.HasPrefix(read.Object, prefix)
+	})
+}
+
+func (p *pass) isRetired(name schema.Name) bool {
+	_, found := slices.BinarySearchFunc(p.Project.Retirements, name, func(r *schema.Retirement, n schema.Name) int { return r.Object.Compare(n) })
+	return found
+}
+
+func checkUndeclaredReads(p *pass) {
+	for _, node := range p.Graph.Nodes {
+		if p.Connected || node.Object == nil {
+			continue
+		}
+		for _, r := range p.undeclaredReads(node) {
+			p.report(node.Name.String(), "", r.Range, "no block declares %s, so lineage stops here; declare it as a source.%s", r.Name, p.suggestObject(r.Name))
+		}
+	}
+}
+
+func checkCycles(p *pass) {
+	for _, cycle := range p.Graph.Cycles {
+		names := make([]string, len(cycle))
+		for i, name := range cycle {
+			names[i] = name.String()
+		}
+		// Other tools' tables may well feed each other, one run after another.
+		i := slices.IndexFunc(cycle, func(name schema.Name) bool { o := p.Graph.Node(name).Object; return o != nil && o.Managed() })
+		if i < 0 {
+			continue
+		}
+		node := p.Graph.Node(cycle[i])
+		at := node.Object.Range
+		if j := slices.IndexFunc(node.References, func(r lineage.Reference) bool { return slices.Contains(cycle, r.Name) }); j >= 0 {
+			at = node.References[j].Range
+		}
+		if len(cycle) == 1 {
+			p.report(names[i], "", at, "%s reads itself; read the table beneath it instead", names[i])
+		} else {
+			p.report(names[i], "", at, "these read each other, so none can be built first: %s", strings.Join(names, ", "))
+		}
+	}
+}
+
+func checkNames(p *pass) {
+	for _, node := range p.Graph.Nodes {
+		if node.Dashboard != nil && !p.Connected {
+			for _, r := range p.undeclaredReads(node) {
+				p.report(node.Name.String(), "", r.Range, "the dashboard reads %s, which no block declares.%s", r.Name, p.suggestObject(r.Name))
+			}
+		}
+		if node.Object != nil {
+			p.checkColumnBlocks(node)
+		}
+	}
+	for _, r := range p.Project.Retentions {
+		node := p.Graph.Node(r.Object)
+		switch {
+		case node == nil || node.Object == nil:
+			p.report(r.Object.String(), "", r.Range, "no block declares %s, so this retention applies to nothing.%s", r.Object, p.suggestObject(r.Object))
+		case !isIngestionTime(node.Object, r.Column):
+			p.checkColumn(node, []string{r.Column}, r.Range)
+		}
+	}
+}
+
+func isIngestionTime(o *schema.Object, column string) bool {
+	return (o.Partition == nil && !o.Managed() || o.Partition != nil && o.Partition.Column == "") &&
+		(strings.EqualFold(column, "_PARTITIONTIME") || strings.EqualFold(column, "_PARTITIONDATE"))
+}
+
+func (p *pass) checkColumnBlocks(node *lineage.Node) {
+	o := node.Object
+	// Another tool dropping a column is that tool's doing, and is no reason to block an unrelated change.
+	if p.Connected && !o.Managed() {
+		return
+	}
+	for _, c := range o.Columns {
+		if (c.Type.IsZero() || o.SQL != nil) && p.findColumn(node.Columns, c.Name) == nil {
+			p.checkColumn(node, c.Path, c.Range)
+		}
+	}
+	if o.SQL == nil {
+		return // loading has checked the keys
+	}
+	keys := slices.Concat(o.PrimaryKey, o.Cluster)
+	if o.Partition != nil && o.Partition.Column != "" {
+		keys = append(keys, o.Partition.Column)
+	}
+	for _, key := range keys {
+		p.checkColumn(node, []string{key}, o.Range)
+	}
+}
+
+// checkColumn reports a column or a field that certainly does not exist.
+func (p *pass) checkColumn(node *lineage.Node, path []string, at schema.Range) {
+	columns, known := node.Columns, node.ColumnsKnown
+	for i, name := range path {
+		column := p.findColumn(columns, name)
+		if column == nil {
+			if known {
+				candidates := make([]string, len(columns))
+				for j, c := range columns {
+					candidates[j] = c.Name
+				}
+				p.report(node.Name.String(), strings.Join(path, "."), at, "%s has no column %q.%s",
+					node.Name, strings.Join(path[:i+1], "."), schema.DidYouMean(name, candidates))
+			}
+			return
+		}
+		// JSON, and a type that is not known, can hold any field.
+		columns, known = column.Fields, len(column.Fields) > 0 || isPlainValue(column.Type)
+	}
+}
+
+func (p *pass) findColumn(columns []lineage.Column, name string) *lineage.Column {
+	dialect := p.Project.Warehouse.Dialect
+	for i := range columns {
+		if dialect.FoldColumn(columns[i].Name) == dialect.FoldColumn(name) {
+			return &columns[i]
+		}
+	}
+	return nil
+}
+
+// baseName returns a type's first word in lower case.
+func baseName(t schema.Type) string {
+	name, _, _ := strings.Cut(strings.ToLower(t.Name), "(")
+	name, _, _ = strings.Cut(name, " ")
+	return name
+}
+
+func isTime(t schema.Type) bool {
+	return slices.Contains([]string{"date", "datetime", "timestamp"}, baseName(t)) && !strings.HasSuffix(t.Name, "[]")
+}
+
+// isPlainValue reports whether a type is known to have no fields.
+func isPlainValue(t schema.Type) bool {
+	return isTime(t) || slices.Contains([]string{
+		"string", "text", "character", "bytes", "bytea", "uuid", "bool", "boolean", "time", "interval",
+		"int64", "smallint", "integer", "bigint", "float64", "real", "double", "numeric", "bignumeric",
+	}, baseName(t.Leaf()))
+}
+
+func checkDefaults(p *pass) {
+	for _, o := range p.Project.Objects {
+		for _, c := range o.Columns {
+			if c.Default == nil || c.Default.Text == "" {
+				continue
+			}
+			if err := lineage.CheckExpression(p.Project.Warehouse.Dialect, c.Default.Text); err != nil {
+				p.report(o.Name.String(), c.Name, c.Default.Origin, `a default is one SQL expression, such as "0" or "'trial'": %v`, err)
+			}
+		}
+	}
+}

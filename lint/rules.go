@@ -1,0 +1,64 @@
+package lint
+
+import (
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+const ruleUnusedWaiver = "unused-waiver"
+
+var rules = []Rule{
+	{Name: schema.RuleHCLSyntax, Severity: schema.Error, Fixed: true, Summary: "An HCL file cannot be read or parsed."},
+	{Name: schema.RuleInvalidHCL, Severity: schema.Error, Fixed: true, Summary: "A block, an attribute or a value is wrong."},
+
+	fixed(fromLineage(lineage.Syntax, schema.Error, "The SQL does not parse.")),
+	fixed(fromLineage(lineage.NotOneQuery, schema.Error, "The SQL is not exactly one query that only reads.")),
+	fixed(fromLineage(lineage.TooComplex, schema.Error, "The SQL is past a limit on size, nesting or chain length.")),
+	fromLineage(lineage.UnknownColumn, schema.Error, "SQL or a dashboard names a column, a field or an alias that does not exist."),
+	fromLineage(lineage.AmbiguousColumn, schema.Error, "More than one table in scope has the column."),
+	fromLineage(lineage.DuplicateColumn, schema.Error, "Two output columns have one name."),
+	fromLineage(lineage.SetWidth, schema.Error, "The sides of a set operation differ in width."),
+	fromLineage(lineage.InvalidQuery, schema.Error, "The warehouse would refuse the query for another reason."),
+	{Name: "invalid-default", Severity: schema.Error, Fixed: true, check: checkDefaults, Summary: "A column's default is not exactly one SQL expression."},
+	{Name: "cycle", Severity: schema.Error, check: checkCycles, Summary: "Objects read each other."},
+	{Name: "names-nothing", Severity: schema.Error, check: checkNames, Summary: "A column block, a key, a dashboard or a retention names something that does not exist."},
+	{Name: "invalid-retention", Severity: schema.Error, check: checkRetentions, Summary: "A retention is on a view, or on a column that holds no time."},
+	{Name: "reads-retiring", Severity: schema.Error, check: checkReadsRetiring, Summary: "Something reads an object that a retire block names."},
+	{Name: "reads-expiring", Severity: schema.Error, check: checkReadsExpiring, Summary: "Something reads an object that expires before it does."},
+	{Name: "stale-allow", Severity: schema.Error, check: checkStaleAllows, Summary: "An allow block's target is declared again, so its consent could be used twice."},
+
+	{Name: "view-depth", Severity: schema.Error, check: checkViewDepth, Summary: "Views nest deeper than BigQuery can query."},
+	{Name: "sql-size", Severity: schema.Error, check: checkSQLSize, Summary: "A view's SQL is longer than BigQuery stores."},
+	{Name: "description-length", Severity: schema.Error, check: checkDescriptionLengths, Summary: "A description is longer than BigQuery stores."},
+	{Name: "invalid-label", Severity: schema.Error, check: checkLabels, Summary: "BigQuery would refuse a label."},
+
+	{Name: "unknown-object", Severity: schema.Warning, check: checkUndeclaredReads, Summary: "SQL reads an object that no block declares, so its lineage is incomplete."},
+	fromLineage(lineage.Unsupported, schema.Warning, "Lineage cannot follow a part of valid SQL."),
+	fromLineage(lineage.StarOverSource, schema.Warning, "A * makes an object's columns follow another tool's table."),
+	{Name: "missing-description", Severity: schema.Warning, check: checkDescriptions, Summary: "A table or a view has no description."},
+	{Name: "missing-owner", Severity: schema.Warning, check: checkOwners, Summary: "A table or a view has no owners."},
+	{Name: ruleUnusedWaiver, Severity: schema.Warning, Summary: "A waive block matches no finding."},
+}
+
+func fixed(r Rule) Rule {
+	r.Fixed = true
+	return r
+}
+
+// fromLineage reports one kind of the problems that lineage met. SQL that only the warehouse holds is not the project's fault.
+func fromLineage(kind lineage.ProblemKind, severity schema.Severity, summary string) Rule {
+	return Rule{Name: string(kind), Severity: severity, Summary: summary, check: func(p *pass) {
+		for _, node := range p.Graph.Nodes {
+			for _, problem := range node.Problems {
+				if problem.Kind == kind && isDeclaredReader(node) {
+					p.report(node.Name.String(), problem.Column, problem.Range, "%s", problem.Message)
+				}
+			}
+		}
+	}}
+}
+
+// isDeclaredReader reports whether what a node reads is written in the project.
+func isDeclaredReader(node *lineage.Node) bool {
+	return node.Dashboard != nil || node.Object != nil && node.Object.SQL != nil
+}

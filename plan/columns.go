@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// columnDiff compares a table's declared columns with its live ones, down to the fields of structs.
+type columnDiff struct {
+	*planner
+	s       *subject
+	applied map[string]warehouse.ColumnRecord // the columns that were declared, by pathKey
+
+	drops, renames, others []warehouse.ColumnChange
+}
+
+// diffColumns adds a table's column changes to its draft, and returns the columns that it will have, in order.
+func (p *planner) diffColumns(s *subject, columns []*schema.Column) []schema.Field {
+	d := &columnDiff{planner: p, s: s, applied: map[string]warehouse.ColumnRecord{}}
+	for _, r := range s.applied.Columns {
+		if r.Type != "" && s.Action != Create {
+			d.applied[p.pathKey(r.Path)] = r
+		}
+	}
+	live := slices.Clone(s.existing().Columns)
+	for _, c := range columns {
+		d.rename(c, live)
+		s.record.Columns = append(s.record.Columns, recordOf([]string{c.Name}, c)...)
+	}
+	planned := d.level(nil, columns, live)
+	s.Write.Columns = slices.Concat(d.drops, d.renames, d.others)
+	return planned
+}
+
+// rename gives a live column its new name, so that the rest of the comparison sees it under that.
+func (d *columnDiff) rename(c *schema.Column, live []warehouse.Column) {
+	old := d.findColumn(live, []string{c.RenamedFrom})
+	if c.RenamedFrom == "" || old == nil || old.Name == c.Name {
+		return
+	}
+	oldKey, newKey := d.pathKey([]string{old.Name}), d.pathKey([]string{c.Name})
+	if taken := d.findColumn(live, []string{c.Name}); taken != nil && taken != old {
+		_, oldWasOurs := d.applied[oldKey]
+		if _, newWasOurs := d.applied[newKey]; oldWasOurs && !newWasOurs {
+			d.refuse(&d.s.draft, "cannot rename %s.%s to %s, which already exists; choose another name, or remove renamed_from", d.s.Object, old.Name, c.Name)
+		}
+		return
+	}
+	if d.s.renames == nil {
+		d.s.renames = map[string]string{}
+	}
+	d.s.renames[oldKey] = c.Name
+	d.renames = append(d.renames, warehouse.ColumnChange{Operation: warehouse.RenameColumn, Path: []string{c.Name}, From: old.Name})
+	d.s.differ("column name", "", old.Name, c.Name, false)
+	if r, ok := d.applied[oldKey]; ok {
+		d.applied[newKey] = r
+	}
+	old.Name = c.Name
+}
+
+// level compares the columns of the table, or the fields of one struct. Order is never a difference.
+func (d *columnDiff) level(parent []string, want []*schema.Column, live []warehouse.Column) (planned []schema.Field) {
+	wanted := make(map[string]*schema.Column, len(want))
+	for _, c := range want {
+		wanted[d.dialect.FoldColumn(c.Name)] = c
+	}
+	for _, column := range live {
+		key, path := d.dialect.FoldColumn(column.Name), extend(parent, column.Name)
+		_, wasDeclared := d.applied[d.pathKey(path)]
+		switch c := wanted[key]; {
+		case c != nil:
+			planned = append(planned, d.alter(path, c, column))
+			delete(wanted, key)
+		case wasDeclared:
+			d.drop(path, column)
+		default:
+			planned = append(planned, column.Field)
+		}
+	}
+	for _, c := range want {
+		if wanted[d.dialect.FoldColumn(c.Name)] != nil {
+			planned = append(planned, d.add(extend(parent, c.Name), c))
+		}
+	}
+	return planned
+}
+
+func (d *columnDiff) add(path []string, c *schema.Column) schema.Field {
+	d.others = append(d.others, warehouse.ColumnChange{Operation: warehouse.AddColumn, Path: path, Type: c.Type, Required: c.Required, Default: defaultOf(c)})
+	shown := c.Type.String()
+	if c.Required {
+		shown += " NOT NULL"
+	}
+	if c.Default != nil {
+		shown += " DEFAULT " + c.Default.Text
+	}
+	_, wasDeclared := d.applied[d.pathKey(path)]
+	d.s.differ(Column, strings.Join(path, "."), "", shown, wasDeclared)
+	return schema.Field{Name: c.Name, Type: c.Type.Stored(), Required: c.Required}
+}
+
+func (d *columnDiff) drop(path []string, live warehouse.Column) {
+	name := strings.Join(path, ".")
+	d.drops = append(d.drops, warehouse.ColumnChange{Operation: warehouse.DropColumn, Path: path})
+	d.s.differ(Column, name, live.Type.String(), "", false)
+	d.s.hazard(schema.DropColumn, d.s.Object.String()+"."+name,
+		"Drops %s.%s with all its values. If it has a new name, give the new column renamed_from instead.", d.s.Object, name)
+}
+
+func (d *columnDiff) alter(path []string, want *schema.Column, live warehouse.Column) schema.Field {
+	name, applied, planned := strings.Join(path, "."), d.applied[d.pathKey(path)], live.Field
+	change := func(c warehouse.ColumnChange) {
+		c.Path = path
+		d.others = append(d.others, c)
+	}
+
+	switch {
+	case want.Type.Leaf().Name == schema.Struct && outline(want.Type) == outline(live.Type):
+		planned.Type = withFields(live.Type, d.level(path, fieldColumns(want.Type), live.Fields))
+	case !sameType(want.Type, live.Type):
+		planned.Type = want.Type.Stored()
+		d.s.differ(Column, name, live.Type.String(), want.Type.String(), applied.Type == outline(want.Type))
+		if d.canRetype(name, live.Type, want.Type) {
+			change(warehouse.ColumnChange{Operation: warehouse.RetypeColumn, Type: want.Type})
+		}
+	}
+
+	// A constraint or a default that was never declared belongs to someone else.
+	heldByKey := d.Rules.KeysAreRequired && len(path) == 1 && slices.Contains(d.s.want.PrimaryKey, want.Name)
+	if want.Required && !live.Required || !want.Required && live.Required && applied.Required && !heldByKey {
+		change(warehouse.ColumnChange{Operation: warehouse.SetRequired, Required: want.Required})
+		d.s.differ("required", name, strconv.FormatBool(live.Required), strconv.FormatBool(want.Required), applied.Required == want.Required)
+	}
+	if value := defaultOf(want); !sameText(value, live.Default) && (value != "" || applied.Default != "") {
+		change(warehouse.ColumnChange{Operation: warehouse.SetDefault, Default: value})
+		d.s.differ("default", name, live.Default, value, applied.Default == value)
+	}
+	return planned
+}
+
+func (d *columnDiff) canRetype(name string, from, to schema.Type) bool {
+	switch d.Rules.Converts(from, to) {
+	case warehouse.Impossible:
+		d.refuse(&d.s.draft, "%s.%s cannot change from %s to %s in place; add a new column, fill it, and drop this one", d.s.Object, name, from, to)
+		return false
+	case warehouse.Lossy:
+		d.s.hazard(schema.Retype, d.s.Object.String()+"."+name+":"+to.String(),
+			"Converts %s.%s from %s to %s, which can change or lose values.", d.s.Object, name, from, to)
+	case warehouse.Lossless:
+	}
+	return true
+}
+
+func defaultOf(c *schema.Column) string {
+	if c.Default == nil {
+		return ""
+	}
+	return c.Default.Text
+}
+
+// recordOf lists what is declared of a column and of its fields.
+func recordOf(path []string, c *schema.Column) []warehouse.ColumnRecord {
+	records := []warehouse.ColumnRecord{{Path: path, Type: outline(c.Type), Required: c.Required, Default: defaultOf(c)}}
+	for _, field := range fieldColumns(c.Type) {
+		records = append(records, recordOf(extend(path, field.Name), field)...)
+	}
+	return records
+}

@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// draft is a change while it is being worked out. One that gains no detail is no change.
+type draft struct {
+	Change
+	// applied is the stored record, or an empty one. It tells an edit from drift.
+	applied  *warehouse.Record
+	recorded bool
+	// skipped is set once there is nothing more to work out, as after a refusal.
+	skipped bool
+}
+
+func newDraft(name schema.Name, record *warehouse.Record) draft {
+	d := draft{Change: Change{Object: name, Action: Update, Write: &warehouse.Change{Name: name}}, applied: record, recorded: record != nil}
+	if record == nil {
+		d.applied = &warehouse.Record{}
+	}
+	return d
+}
+
+// subject is an object: its block, if it has one, and what the warehouse holds under its name, if anything.
+type subject struct {
+	draft
+	want      *schema.Object
+	node      *lineage.Node
+	retention *schema.Retention
+	live      *warehouse.Object
+	record    warehouse.Record  // to be stored
+	renames   map[string]string // a renamed column's new name, by its folded old one
+}
+
+func newSubject(name schema.Name, live *warehouse.Object) *subject {
+	if live == nil {
+		return &subject{draft: newDraft(name, nil)}
+	}
+	s := &subject{draft: newDraft(name, live.Record), live: live}
+	s.Kind, s.Write.Kind, s.Write.Live = string(live.Kind), live.Kind, live
+	return s
+}
+
+// existing returns what the change starts from: nothing, if it creates the object.
+func (s *subject) existing() *warehouse.Object {
+	if s.live == nil || s.Write.Operation == warehouse.Create {
+		return &warehouse.Object{}
+	}
+	return s.live
+}
+
+// redefined reports whether the change touches what readers depend on.
+func (s *subject) redefined() bool {
+	return s.Write.Operation != warehouse.Alter || len(s.Write.Columns) > 0
+}
+
+func (d *draft) changes() bool { return len(d.Details) > 0 }
+
+// differ adds a detail. It is drift when the declaration is as it was last applied.
+func (d *draft) differ(attribute Attribute, name, before, after string, declarationUnchanged bool) {
+	d.Details = append(d.Details, Detail{Attribute: attribute, Name: name, Before: before, After: after, Drift: d.recorded && declarationUnchanged})
+}
+
+func (d *draft) explain(format string, args ...any) {
+	d.Details = append(d.Details, Detail{Attribute: Note, After: fmt.Sprintf(format, args...)})
+}
+
+func (d *draft) finish() *Change {
+	edit := func(detail Detail) bool { return !detail.Drift && detail.Attribute != Note }
+	d.Drift = !slices.ContainsFunc(d.Details, edit) && slices.ContainsFunc(d.Details, func(detail Detail) bool { return detail.Drift })
+	if d.Hazards == nil {
+		d.Hazards = []Hazard{}
+	}
+	return &d.Change
+}
+
+// claim marks a dataset or an object as this repository's.
+func (p *planner) claim(d *draft, mark string) {
+	if d.Action == Create {
+		d.Write.Mark = &p.owner
+	}
+	if mark == p.owner || d.Action == Create && mark == "" {
+		return
+	}
+	if d.Write.Mark = &p.owner; d.Action == Update {
+		d.Action = Adopt
+	}
+	d.differ(Mark, "", mark, p.owner, true)
+	if mark != "" {
+		d.hazard(schema.TakeOver, mark, "Takes over what the repository named %s manages. Remove its blocks there, or the two will undo each other.", mark)
+	}
+}
+
+func (p *planner) release(d *draft, mark string) {
+	if mark == p.owner {
+		d.Action, d.Write.Mark = Release, new("")
+		d.differ(Mark, "", mark, "", false)
+	}
+}
+
+// store has the record written with any change, and makes a change of it when nothing else differs.
+func (d *draft) store(record *warehouse.Record) {
+	// The order of column blocks is never a difference.
+	slices.SortFunc(record.Columns, func(a, b warehouse.ColumnRecord) int { return slices.Compare(a.Path, b.Path) })
+	if !d.changes() && (!d.recorded || !sameRecord(record, d.applied)) {
+		d.explain("The warehouse already matches. Only dpctl's record of it changes.")
+	}
+	d.Write.Record = record
+}
+
+// sameRecord compares records as they are stored, where nil and empty are alike.
+func sameRecord(a, b *warehouse.Record) bool {
+	first, _ := json.Marshal(a) // a Record holds nothing that JSON cannot
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
+}
+
+// diffLabels sets the declared labels, and removes only those that were declared before.
+func (d *draft) diffLabels(want, live schema.Labels) {
+	shown := func(value string, present bool) string {
+		if !present {
+			return ""
+		}
+		return fmt.Sprintf("%q", value)
+	}
+	for _, key := range slices.Sorted(maps.Keys(want)) {
+		value, present := live[key]
+		if present && value == want[key] {
+			continue
+		}
+		if d.Write.SetLabels == nil {
+			d.Write.SetLabels = schema.Labels{}
+		}
+		d.Write.SetLabels[key] = want[key]
+		applied, wasDeclared := d.applied.Labels[key]
+		d.differ(Label, key, shown(value, present), shown(want[key], true), wasDeclared && applied == want[key])
+	}
+	for _, key := range slices.Sorted(maps.Keys(d.applied.Labels)) {
+		value, present := live[key]
+		if _, declared := want[key]; present && !declared {
+			d.Write.RemoveLabels = append(d.Write.RemoveLabels, key)
+			d.differ(Label, key, shown(value, true), "", false)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// DryRunner has the warehouse judge queries without running them. It answers in the order asked.
+type DryRunner func(queries []string) ([]warehouse.DryRun, error)
+
+// DryRuns validates all SQL that the plan changes or that is downstream of a change, and learns its columns.
+// An object that does not have its planned columns yet is replaced by an empty query that has them, so each
+// query stays small however deep the views are. New views that nothing else needs are validated only with all.
+func DryRuns(in Input, all bool, run DryRunner) (map[schema.Name]warehouse.DryRun, error) {
+	in.DryRuns = map[schema.Name]warehouse.DryRun{}
+	d := &dryRuns{planner: newPlanner(in), standIns: map[schema.Name]standIn{}}
+	for _, wave := range d.waves(all) {
+		var asked []*lineage.Node
+		var queries []string
+		for _, node := range wave {
+			if query := d.queryFor(node); query != "" {
+				asked, queries = append(asked, node), append(queries, query)
+			}
+		}
+		if len(queries) > 0 {
+			answers, err := run(queries)
+			if err != nil {
+				return nil, err
+			}
+			for i, answer := range answers {
+				if answer.NeedsRealTable && queries[i] != asked[i].Query {
+					answer = warehouse.DryRun{Unknown: "it needs the real table, which the plan changes"}
+				}
+				in.DryRuns[asked[i].Name] = answer
+			}
+		}
+		for _, node := range wave {
+			d.settle(node)
+		}
+	}
+	return in.DryRuns, nil
+}
+
+type dryRuns struct {
+	*planner
+	standIns map[schema.Name]standIn
+}
+
+// standIn takes an object's place in its readers' queries. Without a query, the object's columns are unknown.
+type standIn struct{ query string }
+
+// waves returns the nodes that need a dry run or a stand-in, each in a later wave than all that it reads.
+func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
+	depth := map[schema.Name]int{} // of each node that may change
+	for _, node := range d.Graph.Nodes {
+		s := d.byName[node.Name]
+		if s == nil || !s.want.Managed() {
+			continue
+		}
+		if d.definitionChanges(s) {
+			depth[node.Name] = 1
+		}
+		for _, read := range node.Reads {
+			if depth[read] > 0 && read != node.Name {
+				depth[node.Name] = max(depth[node.Name], depth[read]+1)
+			}
+		}
+	}
+
+	needed := map[schema.Name]bool{}
+	for _, node := range slices.Backward(d.Graph.Nodes) {
+		if depth[node.Name] == 0 {
+			continue
+		}
+		s := d.byName[node.Name]
+		if !all && !needed[node.Name] && (s.want.SQL == nil || s.live == nil && s.want.Kind == schema.KindView) {
+			continue
+		}
+		for _, read := range node.Reads {
+			needed[read] = true
+		}
+		for len(waves) < depth[node.Name] {
+			waves = append(waves, nil)
+		}
+		waves[depth[node.Name]-1] = append(waves[depth[node.Name]-1], node)
+	}
+	return waves
+}
+
+// definitionChanges reports whether an object's own SQL or columns differ from the live ones.
+func (d *dryRuns) definitionChanges(s *subject) bool {
+	switch {
+	case s.live == nil || s.live.Kind != kindOf(s.want):
+		return true
+	case s.want.Kind == schema.KindView:
+		return !d.sqlIsLive(s) || s.resolvedDiffers()
+	case s.want.SQL != nil:
+		return d.tableSQLChanged(s)
+	}
+	_, reshaped := d.plannedTable(s)
+	return reshaped
+}
+
+// plannedTable returns the columns that a table will have, or nil, and whether they differ from its live ones.
+func (d *dryRuns) plannedTable(s *subject) (planned []schema.Field, reshaped bool) {
+	scratch := newSubject(s.Object, s.live)
+	scratch.want, scratch.node = s.want, s.node
+	if s.live == nil || s.live.Kind != warehouse.Table {
+		scratch.Action, scratch.Write.Operation = Create, warehouse.Create
+	}
+	columns, known := d.wantedColumns(scratch)
+	if !known {
+		return nil, true
+	}
+	planned = d.diffColumns(scratch, columns)
+	return planned, !slices.EqualFunc(planned, fieldsOf(scratch.existing().Columns), schema.Field.Equal)
+}
+
+// queryFor returns the query that validates a node, or "" when there is none to ask.
+func (d *dryRuns) queryFor(node *lineage.Node) string {
+	if node.Query == "" {
+		return ""
+	}
+	replaced := map[schema.Name]bool{}
+	query := node.Rewrite(func(name schema.Name) (string, bool) {
+		in := d.standIns[name]
+		replaced[name] = in.query != "" && name != node.Name
+		return in.query, replaced[name]
+	})
+	for _, read := range node.Reads {
+		// Its columns are unknown, or it is read through a wildcard or assume_reads, where nothing can stand in.
+		if _, changes := d.standIns[read]; changes && !replaced[read] && read != node.Name {
+			d.DryRuns[node.Name] = warehouse.DryRun{Unknown: "it can be checked only once " + read.String() + " is applied"}
+			return ""
+		}
+	}
+	return query
+}
+
+// settle decides what stands in for a node from here on.
+func (d *dryRuns) settle(node *lineage.Node) {
+	s := d.byName[node.Name]
+	columns := d.plannedColumns(s)
+	if s.want.Kind == schema.KindTable {
+		var reshaped bool
+		if columns, reshaped = d.plannedTable(s); !reshaped {
+			return
+		}
+	}
+	var in standIn
+	if columns != nil {
+		in.query = d.Rules.EmptyQuery(columns)
+	}
+	d.standIns[node.Name] = in
+}

@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// planMetadata works out a declared object's mark, descriptions, labels and expirations.
+func (p *planner) planMetadata(s *subject) {
+	if s.skipped {
+		return
+	}
+	if !s.want.Managed() {
+		p.planSource(s)
+		return
+	}
+	live := s.existing()
+	if s.live != nil {
+		p.claim(&s.draft, s.live.Mark)
+	} else {
+		p.claim(&s.draft, "")
+	}
+	s.record.Description, s.record.Owners, s.record.Labels = s.want.Description, s.want.Owners, s.want.Labels
+	p.diffDescription(s, s.want.Description, p.footerOf(s))
+	p.diffColumnDescriptions(s)
+	s.diffLabels(s.want.Labels, live.Labels)
+	p.diffExpiry(s, s.want.ExpiresAt)
+	p.diffRetention(s)
+	s.finishEarlierApply()
+	s.store(&s.record)
+}
+
+func (s *subject) finishEarlierApply() {
+	if s.live != nil && s.live.Unfinished {
+		s.explain("Finishes what an interrupted apply began.")
+	}
+}
+
+// planSource writes what is declared of another tool's object, and releases one that used to be ours.
+func (p *planner) planSource(s *subject) {
+	if s.live == nil {
+		if reason, unreadable := p.whyUnreadable(s.Object); unreadable {
+			p.notice(&s.draft, "cannot read the source %s: %s", s.Object, reason)
+		} else {
+			p.report(&s.draft, schema.Warning, RuleMissing, "the source %s is not in the warehouse", s.Object)
+		}
+		return
+	}
+	ours := s.live.Mark == p.owner
+	p.release(&s.draft, s.live.Mark)
+	if ours {
+		p.diffExpiry(s, s.want.ExpiresAt)
+	}
+	// Another repository would write its own descriptions back, and another project is not ours to change.
+	if s.Object.Project == "" && (ours || s.live.Mark == "") {
+		s.record.Description = s.want.Description
+		if ours {
+			// A released object keeps its words, and loses only the footer.
+			s.applied = &warehouse.Record{Retention: s.applied.Retention}
+		}
+		p.diffDescription(s, s.want.Description, footer{})
+		p.diffColumnDescriptions(s)
+	}
+	p.diffRetention(s)
+	s.finishEarlierApply()
+
+	if !sameRecord(&s.record, &warehouse.Record{Kind: schema.KindSource}) {
+		s.record.Owners = s.want.Owners
+		s.store(&s.record)
+	} else if s.Write.RemoveRecord = s.recorded; s.recorded && !s.changes() {
+		s.explain("Nothing is declared of it any more, so dpctl's record goes.")
+	}
+}
+
+func (p *planner) diffDescription(s *subject, declared string, wantFooter footer) {
+	liveText, liveFooter := splitFooter(s.existing().Description)
+	text := chooseText(declared, s.applied.Description, liveText)
+	footerText := wantFooter.fit(p.Rules.DescriptionLimit, text)
+	whole := joinFooter(text, footerText)
+	if sameText(whole, s.existing().Description) {
+		return
+	}
+	s.Write.Description = &whole
+	if !sameText(text, liveText) {
+		s.differ("description", "", liveText, text, declared == s.applied.Description)
+	}
+	if footerText != liveFooter || sameText(text, liveText) {
+		// A footer that was wiped along with the text is part of that drift.
+		s.differ(Footer, "", liveFooter, footerText, liveFooter == "" && s.existing().Mark == p.owner && s.Action != Release)
+	}
+}
+
+func (p *planner) diffColumnDescriptions(s *subject) {
+	live, applied := s.existing().Columns, map[string]string{}
+	oldNames := map[string]string{}
+	for old, renamed := range s.renames {
+		oldNames[renamed] = old
+	}
+	for _, r := range s.applied.Columns {
+		applied[p.pathKey(p.renamedPath(s, r.Path))] = r.Description
+	}
+	compare := func(path []string, declared string) {
+		if !p.Rules.Describable(s.Write.Kind, path) {
+			return
+		}
+		livePath := path
+		if old, renamed := oldNames[path[0]]; renamed {
+			livePath = append([]string{old}, path[1:]...)
+		}
+		var current string
+		if column := p.findColumn(live, livePath); column != nil {
+			current = column.Description
+		} else if declared != "" && !s.redefined() {
+			p.notice(&s.draft, "%s has no column %s in the warehouse, so its description is not written", s.Object, strings.Join(path, "."))
+			return
+		}
+		before := applied[p.pathKey(path)]
+		if text := chooseText(declared, before, current); !sameText(text, current) {
+			s.Write.ColumnDescriptions = append(s.Write.ColumnDescriptions, warehouse.ColumnDescription{Path: path, Text: text})
+			s.differ("description", strings.Join(path, "."), current, text, declared == before)
+		}
+	}
+
+	described := map[string]bool{}
+	for _, c := range s.want.Columns {
+		if c.Description == "" {
+			continue
+		}
+		path := c.Path
+		if p.findColumn(live, []string{c.Name}) != nil || slices.Contains(s.record.Resolved, c.Name) && !slices.Contains(s.record.Resolved, path[0]) {
+			path = []string{c.Name} // a column with a dot in its name
+		}
+		described[p.pathKey(path)] = true
+		compare(path, c.Description)
+		p.recordDescription(s, path, c.Description)
+	}
+	for _, r := range s.applied.Columns {
+		if path := p.renamedPath(s, r.Path); r.Description != "" && !described[p.pathKey(path)] && !p.dropsColumn(s, path[0]) {
+			compare(path, "")
+		}
+	}
+}
+
+func (p *planner) renamedPath(s *subject, path []string) []string {
+	return append([]string{p.currentName(s, path[0])}, path[1:]...)
+}
+
+func (p *planner) dropsColumn(s *subject, name string) bool {
+	return slices.ContainsFunc(s.Write.Columns, func(c warehouse.ColumnChange) bool {
+		return c.Operation == warehouse.DropColumn && p.sameName(c.Path[0], name)
+	})
+}
+
+func (p *planner) recordDescription(s *subject, path []string, text string) {
+	i := slices.IndexFunc(s.record.Columns, func(r warehouse.ColumnRecord) bool { return slices.EqualFunc(r.Path, path, p.sameName) })
+	if i < 0 {
+		i, s.record.Columns = len(s.record.Columns), append(s.record.Columns, warehouse.ColumnRecord{Path: path})
+	}
+	s.record.Columns[i].Description = text
+}

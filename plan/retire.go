@@ -1,0 +1,258 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// massRetirement is the most objects that one plan retires without consent to the count.
+const massRetirement = 10
+
+// planLeftovers deals with what dpctl holds, or a retire block names, and no block declares.
+func (p *planner) planLeftovers() {
+	blocks := map[schema.Name]*schema.Retirement{}
+	for _, block := range p.Project.Retirements {
+		blocks[block.Object] = block
+		p.checkRetirable(block)
+	}
+	leaving := map[schema.Name]bool{}
+	for _, name := range slices.SortedFunc(maps.Keys(p.Snapshot.Objects), schema.Name.Compare) {
+		live, block := p.Snapshot.Objects[name], blocks[name]
+		named := block != nil && live.Kind != warehouse.Other
+		if p.byName[name] != nil || name.Project != "" || live.Mark != p.owner && live.Record == nil && !named {
+			continue
+		}
+		s := newSubject(name, live)
+		if s.record = *s.applied; named {
+			s.Range = block.Range
+		}
+		p.leftovers, p.byName[name] = append(p.leftovers, s), s
+		handedBack := s.applied.Retirement != nil && s.applied.Retirement.Undeclared
+		leaving[name] = (named || live.Mark == p.owner && !handedBack && live.Kind != warehouse.Other) && !isKept(live)
+	}
+
+	holders := p.holdBack(leaving)
+	var retired []*subject
+	for _, s := range p.leftovers {
+		switch {
+		case leaving[s.Object] && !s.live.Retiring:
+			p.retire(s, blocks[s.Object])
+			retired = append(retired, s)
+		case leaving[s.Object], isKept(s.live) && (blocks[s.Object] != nil || s.applied.Retirement == nil || !s.applied.Retirement.Undeclared):
+			p.retiring = append(p.retiring, Retiring{Object: s.Object, Expires: s.live.Expires, Kept: isKept(s.live)})
+			s.finishEarlierApply()
+			s.Write.Record = &s.record
+		case holders[s.Object] != nil:
+			p.hold(s, holders[s.Object])
+		default:
+			p.letGo(s)
+		}
+	}
+	if len(retired) > massRetirement {
+		for _, s := range retired {
+			s.hazard(schema.MassRetire, strconv.Itoa(len(retired)), "Retires %d objects at once. A deleted or moved file can cause that by mistake.", len(retired))
+		}
+	}
+}
+
+func isKept(live *warehouse.Object) bool { return live.Retiring && live.Expires.IsZero() }
+
+// isLeaving reports whether a leftover is retiring once the plan is applied.
+func (p *planner) isLeaving(s *subject) bool {
+	return s.Action == Retire || s.live.Retiring && !isKept(s.live) && s.Write.Retiring == nil
+}
+
+func (p *planner) checkRetirable(block *schema.Retirement) {
+	d := &draft{Change: Change{Object: block.Object, Range: block.Range}}
+	live := p.Snapshot.Objects[block.Object]
+	switch reason, unreadable := p.whyUnreadable(block.Object); {
+	case live == nil && unreadable:
+		p.refuse(d, "cannot read %s, so cannot retire it: %s", block.Object, reason)
+	case live == nil:
+		p.notice(d, "%s is not in the warehouse; remove its retire block", block.Object)
+	case live.Kind == warehouse.Other:
+		p.refuse(d, "dpctl cannot retire %s (%s); drop it by hand, and remove this block", block.Object, live.OtherKind)
+	}
+}
+
+// holdBack takes out of leaving whatever is read by something that stays, and returns those readers.
+func (p *planner) holdBack(leaving map[schema.Name]bool) map[schema.Name][]string {
+	readers := map[schema.Name][]schema.Name{}
+	for _, s := range p.leftovers {
+		if leaving[s.Object] {
+			readers[s.Object] = p.readersOf(s)
+		}
+	}
+	for settled := false; !settled; {
+		settled = true
+		for name, its := range readers {
+			if leaving[name] && slices.ContainsFunc(its, func(reader schema.Name) bool { return !leaving[reader] }) {
+				leaving[name], settled = false, false
+			}
+		}
+	}
+	holders := map[schema.Name][]string{}
+	for name, its := range readers {
+		for _, reader := range its {
+			if !leaving[reader] {
+				holders[name] = append(holders[name], reader.String())
+			}
+		}
+	}
+	return holders
+}
+
+// readersOf returns all that will read a leftover once the plan is applied, and all that might.
+func (p *planner) readersOf(s *subject) []schema.Name {
+	var readers []schema.Name
+	for _, node := range p.Graph.Readers(s.Object) {
+		readers = append(readers, node.Name)
+	}
+	for _, dependant := range s.live.Dependants {
+		// A declared view's lineage says what it will read. The server only knows what it reads now.
+		other := p.byName[dependant.View]
+		if dependant.View != (schema.Name{}) && (other == nil || other.want == nil || !other.want.Managed()) {
+			readers = append(readers, dependant.View)
+		}
+	}
+	for name, sql := range p.opaque() {
+		if mentions(sql, s.Object) {
+			readers = append(readers, name)
+		}
+	}
+	slices.SortFunc(readers, schema.Name.Compare)
+	return slices.DeleteFunc(slices.Compact(readers), func(name schema.Name) bool { return name == s.Object })
+}
+
+// opaque returns, in lower case, the SQL of each object whose reads lineage could not find.
+func (p *planner) opaque() map[schema.Name]string {
+	if p.opaqueSQL != nil {
+		return p.opaqueSQL
+	}
+	p.opaqueSQL = map[schema.Name]string{}
+	for _, node := range p.Graph.Nodes {
+		live := p.Snapshot.Objects[node.Name]
+		switch {
+		case node.Object != nil && node.Object.SQL != nil:
+			if !node.ReadsKnown {
+				p.opaqueSQL[node.Name] = strings.ToLower(node.Object.SQL.Text)
+			}
+		case live != nil && live.SQL != "" && (!node.ReadsKnown || live.Kind == warehouse.Other):
+			p.opaqueSQL[node.Name] = strings.ToLower(live.SQL)
+		}
+	}
+	return p.opaqueSQL
+}
+
+// mentions reports whether lower-case SQL might name an object.
+func mentions(sql string, name schema.Name) bool {
+	return strings.Contains(sql, strings.ToLower(name.Object))
+}
+
+// formerReaders returns the redefined views that may read a leftover until their change is applied.
+func (p *planner) formerReaders(leftover *subject) (names []schema.Name) {
+	if leftover.Action != Retire {
+		return nil
+	}
+	if p.replacedSQL == nil {
+		p.replacedSQL = map[schema.Name]string{}
+		for _, s := range p.subjects {
+			if s.live != nil && s.live.SQL != "" && s.changes() && s.redefined() {
+				p.replacedSQL[s.Object] = strings.ToLower(s.live.SQL)
+			}
+		}
+	}
+	for name, sql := range p.replacedSQL {
+		if mentions(sql, leftover.Object) {
+			names = append(names, name)
+		}
+	}
+	slices.SortFunc(names, schema.Name.Compare)
+	return names
+}
+
+func (p *planner) retire(s *subject, block *schema.Retirement) {
+	s.Action = Retire
+	grace, retirement := schema.DurationOf(schema.DefaultGrace), &warehouse.Retirement{Reason: "its block was removed"}
+	if block != nil {
+		grace, retirement = block.Grace, &warehouse.Retirement{Reason: block.Reason, Undeclared: s.live.Mark != p.owner}
+	} else if s.live.Kind == warehouse.Table {
+		s.hazard(schema.Retire, s.Object.String(), "Deletes the table %s with all its rows in %s. To keep it, declare it as a source.", s.Object, grace.Text)
+	}
+	p.claim(&s.draft, s.live.Mark)
+	p.diffRetention(s)
+
+	expires := p.Now.Add(grace.Value).UTC().Truncate(time.Second)
+	if !s.live.Expires.IsZero() && s.live.Expires.Before(expires) && s.applied.ExpiresAt.IsZero() {
+		expires = s.live.Expires // someone else's, which is not ours to put off
+	}
+	s.Write.Expires, s.Write.Retiring = &expires, new(true)
+	// The date stays out of the details, so that the plan reads the same on any day.
+	s.explain("Retires because %s. Its definition is backed up, and it expires %s after the apply.", strings.TrimSuffix(retirement.Reason, "."), grace.Text)
+
+	text, _ := splitFooter(s.live.Description)
+	notice := "deleted on " + expires.Format(time.DateOnly) + " unless its expiry is cleared (" + retirement.Reason + ")"
+	s.Write.Description = new(joinFooter(text, footer{owner: p.owner, retiring: notice, owners: s.applied.Owners}.fit(p.Rules.DescriptionLimit, text)))
+	s.record.Retirement, s.record.ExpiresAt = retirement, time.Time{}
+	s.Write.Record = &s.record
+}
+
+// hold keeps a leftover that something still reads, and calls off a retirement that has begun.
+func (p *planner) hold(s *subject, readers []string) {
+	const mostShown = 5
+	shown := strings.Join(readers[:min(len(readers), mostShown)], ", ")
+	if len(readers) > mostShown {
+		shown += " and " + strconv.Itoa(len(readers)-mostShown) + " more"
+	}
+	if s.live.Retiring {
+		p.report(&s.draft, schema.Warning, RuleHeld, "%s is retiring and has gained a reader, so it stays: %s", s.Object, shown)
+	} else {
+		p.report(&s.draft, schema.Warning, RuleHeld, "%s does not retire while it is read by %s; change or remove those, or declare it as a source", s.Object, shown)
+	}
+	switch {
+	case s.applied.Retirement != nil && s.applied.Retirement.Undeclared || s.live.Mark != p.owner:
+		p.letGo(s)
+	default:
+		p.stopDeleting(s, footer{owner: p.owner, owners: s.applied.Owners})
+		s.record.Retirement = nil
+		s.store(&s.record)
+	}
+}
+
+// letGo forgets a leftover that stays: a source whose block is gone, or an object whose retire block is.
+func (p *planner) letGo(s *subject) {
+	if s.live.Mark == p.owner {
+		p.release(&s.draft, s.live.Mark)
+		p.stopDeleting(s, footer{})
+	} else if s.recorded {
+		s.Action = Release
+		p.diffRetention(s)
+		s.explain("No block declares it any more, so dpctl's record goes.")
+	}
+	s.Write.RemoveRecord = s.recorded
+}
+
+// stopDeleting clears the expiry and the retention that dpctl set, and any notice of retirement.
+func (p *planner) stopDeleting(s *subject, f footer) {
+	p.diffExpiry(s, time.Time{})
+	p.diffRetention(s)
+	if text, _ := splitFooter(s.live.Description); s.live.Retiring || f.owner == "" {
+		p.diffDescription(s, text, f)
+	}
+	s.finishEarlierApply()
+}
+
+// dropNow drops a retiring view without waiting for its expiry.
+func (p *planner) dropNow(s *subject, cause string) {
+	s.Action, s.Details = Drop, nil
+	s.Write = &warehouse.Change{Name: s.Object, Operation: warehouse.Drop, Kind: s.live.Kind, Live: s.live}
+	s.explain("Backed up and dropped, in order to %s.", cause)
+	s.hazard(schema.DropViewNow, s.Object.String(), "Drops the retiring view %s at once, in order to %s.", s.Object, cause)
+	p.retiring = slices.DeleteFunc(p.retiring, func(r Retiring) bool { return r.Object == s.Object })
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Scope returns what a snapshot must hold to plan a project. With a graph, it includes what the SQL reads
+// and no block declares; without one it can be fetched while the SQL is still being parsed.
+func Scope(project *schema.Project, graph *lineage.Graph) warehouse.Scope {
+	var scope warehouse.Scope
+	for _, d := range project.Datasets {
+		scope.Datasets = append(scope.Datasets, d.Name)
+	}
+	for _, o := range project.Objects {
+		if scope.Objects = append(scope.Objects, o.Name); o.Managed() {
+			scope.Datasets = append(scope.Datasets, o.Name.Dataset)
+		}
+	}
+	for _, r := range project.Retirements {
+		scope.Objects = append(scope.Objects, r.Object)
+	}
+	if graph != nil {
+		for _, node := range graph.Nodes {
+			for _, reference := range node.References {
+				scope.Objects = append(scope.Objects, reference.Name)
+			}
+		}
+	}
+	slices.Sort(scope.Datasets)
+	slices.SortFunc(scope.Objects, schema.Name.Compare)
+	scope.Datasets, scope.Objects = slices.Compact(scope.Datasets), slices.Compact(scope.Objects)
+	return scope
+}
+
+func isWildcard(name schema.Name) bool { return strings.HasSuffix(name.Object, "*") }
+
+// Resolve returns the project's lineage against the warehouse as it will be after the plan: tables with their live
+// order and their undeclared columns, and other people's objects as they are. in.Graph is the offline lineage.
+func Resolve(in Input) *lineage.Graph {
+	var relations []lineage.Relation
+	// A source's SQL can give other columns once what it reads is known, so this can take more than one round.
+	for range len(in.Project.Objects) + 1 {
+		next := newPlanner(in).relations(relations)
+		if slices.EqualFunc(next, relations, sameRelation) {
+			break
+		}
+		relations, in.Graph = next, lineage.Analyze(in.Project, next...)
+	}
+	return in.Graph
+}
+
+func sameRelation(a, b lineage.Relation) bool {
+	return a.Name == b.Name && slices.EqualFunc(a.Columns, b.Columns, schema.Field.Equal)
+}
+
+// relations returns what the snapshot adds to the project. known is what the graph was analysed with.
+func (p *planner) relations(known []lineage.Relation) (relations []lineage.Relation) {
+	given := map[schema.Name]bool{}
+	for _, r := range known {
+		given[r.Name] = true
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(p.Snapshot.Objects), schema.Name.Compare) {
+		s, live := p.byName[name], p.Snapshot.Objects[name]
+		relation := lineage.Relation{Name: name, Columns: fieldsOf(live.Columns)}
+		switch {
+		case s == nil || !s.want.Managed():
+			if isView(live.Kind) && (s == nil || s.want.SQL == nil) {
+				relation.SQL = live.SQL
+			}
+		case s.want.Kind == schema.KindTable && live.Kind == warehouse.Table && s.want.SQL == nil:
+			columns, _ := p.wantedColumns(s)
+			relation.Columns = p.diffColumns(s, columns)
+		default:
+			continue
+		}
+		if s == nil || given[name] || relation.SQL != "" || !s.node.ColumnsKnown ||
+			!slices.Equal(resolvedColumns(s.node), appendFieldPaths(nil, "", relation.Columns)) {
+			relations = append(relations, relation)
+		}
+	}
+	return relations
+}
+
+func appendFieldPaths(paths []string, prefix string, fields []schema.Field) []string {
+	for _, f := range fields {
+		paths = appendFieldPaths(append(paths, prefix+f.Name), prefix+f.Name+".", f.Type.Leaf().Fields)
+	}
+	return paths
+}
+
+// NeedsReaders reports whether the plan depends on views outside the project, so that the snapshot must hold them.
+func NeedsReaders(in Input) bool {
+	p := newPlanner(in)
+	for name, live := range in.Snapshot.Objects {
+		if p.byName[name] == nil && live.Mark == p.owner && !isKept(live) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(in.Project.Retirements, func(r *schema.Retirement) bool { return in.Snapshot.Objects[r.Object] != nil })
+}
