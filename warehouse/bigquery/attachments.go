@@ -1,0 +1,211 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// attachments is all that a view can lose when it gets new SQL or is rebuilt.
+type attachments struct {
+	Table        *rest.Table     `json:"table"`
+	Grants       []*rest.Binding `json:"iam_bindings,omitempty"`
+	AuthorizedIn []string        `json:"authorized_in,omitempty"` // datasets
+	// Description is what a rebuild was about to write, where the project declares none of that text.
+	Description string `json:"description,omitempty"`
+}
+
+// capture reads an object's attachments, and adds those that an earlier apply has yet to put back.
+func (r *run) capture(ctx context.Context, c *warehouse.Change, table *rest.Table, earlier *attachments) (*attachments, error) {
+	a := &attachments{Table: earlier.restoredOn(table)}
+	if earlier != nil {
+		a.Grants, a.AuthorizedIn = earlier.Grants, earlier.AuthorizedIn
+	}
+	if backupReason(c) != "" {
+		policy, err := r.getPolicy(ctx, c.Name)
+		switch {
+		case err == nil:
+			a.Grants, _ = mergeGrants(policy.Bindings, a.Grants)
+		case c.Operation == warehouse.Rebuild || !isDenied(err):
+			return nil, fmt.Errorf("read its IAM policy: %w", err)
+		}
+	}
+	if redefines(c) {
+		authorizations, err := r.authorizations()
+		if err != nil {
+			return nil, err
+		}
+		a.AuthorizedIn = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.AuthorizedIn, authorizations[c.Name]))))
+	}
+	if c.Operation == warehouse.Rebuild && (c.Record == nil || c.Record.Description == "") {
+		a.Description = *cmp.Or(c.Description, &table.Description)
+	}
+	return a, nil
+}
+
+// restoredOn returns a view with the column descriptions and tags that it has lost.
+func (a *attachments) restoredOn(table *rest.Table) *rest.Table {
+	if a == nil || table.Type != typeView {
+		return table
+	}
+	restored := *table
+	restored.Schema = &rest.TableSchema{Fields: cloneFields(fieldsOf(table))}
+	restoreFields(restored.Schema.Fields, fieldsOf(a.Table))
+	return &restored
+}
+
+func restoreFields(fields, saved []*rest.TableFieldSchema) {
+	for _, f := range fields {
+		old := findField(saved, f.Name)
+		if old == nil {
+			continue
+		}
+		f.Description = cmp.Or(f.Description, old.Description)
+		if len(f.Fields) == 0 { // a RECORD takes no tags
+			f.PolicyTags = cmp.Or(f.PolicyTags, old.PolicyTags)
+			f.DataGovernanceTagsInfo = cmp.Or(f.DataGovernanceTagsInfo, old.DataGovernanceTagsInfo)
+		}
+		restoreFields(f.Fields, old.Fields)
+	}
+}
+
+// withoutDeclared leaves what belongs to others. The planner takes a view that is gone for a new one, so it sends all
+// that is declared now, and cannot know to remove what was declared before.
+func (a *attachments) withoutDeclared(record *warehouse.Record) *attachments {
+	stripped, table := *a, *a.Table
+	stripped.Table = &table
+	table.Description, table.Labels = a.Description, maps.Clone(table.Labels)
+	table.Schema = &rest.TableSchema{Fields: cloneFields(fieldsOf(a.Table))}
+	if _, retiring := table.Labels[retiringLabel]; retiring {
+		delete(table.Labels, retiringLabel)
+		table.ExpirationTime = 0
+	}
+	if record == nil {
+		return &stripped
+	}
+	for key := range record.Labels {
+		delete(table.Labels, key)
+	}
+	for _, column := range record.Columns {
+		if f := findField(table.Schema.Fields, column.Path...); f != nil && column.Description != "" {
+			f.Description = ""
+		}
+	}
+	if !record.ExpiresAt.IsZero() {
+		table.ExpirationTime = 0
+	}
+	return &stripped
+}
+
+// mergeGrants returns the live bindings with every saved member that they lack.
+func mergeGrants(live, saved []*rest.Binding) (merged []*rest.Binding, grew bool) {
+	for _, b := range live {
+		merged = append(merged, &rest.Binding{Role: b.Role, Condition: b.Condition, Members: slices.Clone(b.Members)})
+	}
+	for _, b := range saved {
+		i := slices.IndexFunc(merged, func(m *rest.Binding) bool { return m.Role == b.Role && reflect.DeepEqual(m.Condition, b.Condition) })
+		if i < 0 {
+			i, merged = len(merged), append(merged, &rest.Binding{Role: b.Role, Condition: b.Condition})
+		}
+		for _, member := range b.Members {
+			if !slices.Contains(merged[i].Members, member) {
+				merged[i].Members, grew = append(merged[i].Members, member), true
+			}
+		}
+	}
+	return merged, grew
+}
+
+// restoreAccess puts back the view's IAM policy, and its entries in the access lists of the datasets that it reads.
+func (e *edit) restoreAccess(ctx context.Context) error {
+	if e.attachments == nil {
+		return nil
+	}
+	if err := e.restoreGrants(ctx); err != nil {
+		return fmt.Errorf("restore its IAM policy: %w", err)
+	}
+	for _, dataset := range e.attachments.AuthorizedIn {
+		if err := e.authorize(ctx, dataset); err != nil && !isNotFound(err) {
+			return fmt.Errorf("authorize it again in the dataset %s: %w", dataset, err)
+		}
+	}
+	return nil
+}
+
+func (e *edit) restoreGrants(ctx context.Context) error {
+	if len(e.attachments.Grants) == 0 {
+		return nil
+	}
+	for attempt := 1; ; attempt++ {
+		policy, err := e.getPolicy(ctx, e.change.Name)
+		if err != nil {
+			return err
+		}
+		var grew bool
+		if policy.Bindings, grew = mergeGrants(policy.Bindings, e.attachments.Grants); !grew {
+			return nil
+		}
+		if slices.ContainsFunc(policy.Bindings, func(b *rest.Binding) bool { return b.Condition != nil }) {
+			policy.Version = policyVersion
+		}
+		// IAM reports a stale ETag as a conflict.
+		if err = e.setPolicy(ctx, e.change.Name, policy); !isStale(err) && !isDuplicate(err) || attempt == staleAttempts {
+			return err
+		}
+	}
+}
+
+func (e *edit) authorize(ctx context.Context, dataset string) error {
+	e.run.accessMutex.Lock()
+	defer e.run.accessMutex.Unlock()
+	view := e.reference(e.change.Name)
+	_, err := e.patchDataset(ctx, schema.Name{Dataset: dataset}, datasetAccess, func(live *rest.Dataset) (*rest.Dataset, error) {
+		if slices.ContainsFunc(live.Access, func(a *rest.DatasetAccess) bool { return reflect.DeepEqual(a.View, view) }) {
+			return nil, nil
+		}
+		return &rest.Dataset{Access: append(live.Access, &rest.DatasetAccess{View: view})}, nil // a patch replaces the whole list
+	})
+	return err
+}
+
+// findAuthorizations reads the access list of every dataset, since a view does not know who authorizes it.
+func (w *Warehouse) findAuthorizations(ctx context.Context) (map[schema.Name][]string, error) {
+	datasets, err := w.listDatasets(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	var mutex sync.Mutex
+	found := map[schema.Name][]string{}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range datasets {
+		group.Go(func() error {
+			dataset, err := w.getDataset(ctx, name, datasetAccess)
+			if isNotFound(err) || isDenied(err) {
+				return nil
+			}
+			if err != nil {
+				return fmt.Errorf("read the access list of %s: %w", name, err)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			for _, access := range dataset.Access {
+				if v := access.View; v != nil && v.ProjectId == w.config.Project {
+					view := schema.Name{Dataset: v.DatasetId, Object: v.TableId}
+					found[view] = append(found[view], name.Dataset)
+				}
+			}
+			return nil
+		})
+	}
+	return found, group.Wait()
+}

@@ -1,0 +1,171 @@
+package bigquery
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// method is one of the API's methods. Each has its own quota.
+type method int
+
+const (
+	datasetsList method = iota
+	datasetsGet
+	datasetsInsert
+	datasetsPatch
+	tablesList
+	tablesGet
+	tablesInsert
+	tablesPatch
+	tablesDelete
+	tablesGetPolicy
+	tablesSetPolicy
+	tabledataList
+	jobsInsert
+	jobsGet
+	methodCount
+)
+
+// requestsInFlight is for each method. At most three are busy at once, and BigQuery allows a user 300 in all.
+const requestsInFlight = 64
+
+// gate keeps one method within its quota.
+type gate struct {
+	slots   chan struct{}
+	limiter *rate.Limiter
+	paced   atomic.Bool
+}
+
+// newGates leaves an endpoint other than Google's unpaced until it first reports a rate limit, as it may have none.
+func newGates(paced bool) map[method]*gate {
+	gates := make(map[method]*gate, methodCount)
+	for m := range methodCount {
+		// A rate and its burst add up to the quota, so no single second exceeds it.
+		g := &gate{slots: make(chan struct{}, requestsInFlight), limiter: rate.NewLimiter(96, 4)}
+		if m == tablesInsert {
+			g.limiter = rate.NewLimiter(9, 1)
+		}
+		g.paced.Store(paced)
+		gates[m] = g
+	}
+	return gates
+}
+
+// sender makes one request, as call does.
+type sender func(ctx context.Context, m method, request func(context.Context) error) error
+
+// call makes a request within the quotas, and repeats it after a passing failure until a deadline.
+// The request must therefore be safe to repeat: a write carries an ETag or an id of its own.
+func (w *Warehouse) call(ctx context.Context, m method, request func(context.Context) error) error {
+	g := w.gates[m]
+	select {
+	case g.slots <- struct{}{}:
+		defer func() { <-g.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for pause := w.newBackoff(); ; {
+		if g.paced.Load() && !sleep(ctx, g.limiter.Reserve().Delay()) {
+			return ctx.Err()
+		}
+		attemptCtx, cancel := context.WithTimeout(ctx, w.patience.request)
+		err := request(attemptCtx)
+		cancel()
+
+		limit := w.patience.outage
+		switch {
+		case err == nil:
+			return nil
+		case isRateLimit(err):
+			g.paced.Store(true)
+			limit = w.patience.rateLimit
+		case !isServerFault(err) && !isNetworkFault(err):
+			return plain(err)
+		}
+		if pause.wait(ctx, limit) {
+			continue
+		}
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case httpStatus(err) == 0:
+			return fmt.Errorf("%w at %s: %w", errUnreachable, w.host(), plain(err))
+		}
+		return fmt.Errorf("gave up after %s: %w", limit, plain(err))
+	}
+}
+
+// backoff spaces attempts further and further apart.
+type backoff struct {
+	start time.Time
+	next  time.Duration
+}
+
+func (w *Warehouse) newBackoff() *backoff { return &backoff{start: time.Now(), next: w.patience.pause} }
+
+// wait pauses, and reports whether there is time for another attempt within limit of the first.
+func (b *backoff) wait(ctx context.Context, limit time.Duration) bool {
+	const longest = 2 * time.Second
+	pause := b.next/2 + rand.N(b.next/2+1)
+	b.next = min(2*b.next, longest)
+	return time.Since(b.start)+pause < limit && sleep(ctx, pause)
+}
+
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// serverClock tells the service's time from the Date of its replies. Leases and expiries are judged by it, because
+// a wrong local clock would steal a live lease or delete a table.
+type serverClock struct {
+	next   http.RoundTripper
+	offset atomic.Int64
+}
+
+func (c *serverClock) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := c.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		c.offset.Store(int64(time.Until(date)))
+	}
+	return response, nil
+}
+
+// now is up to a second behind. It follows the wall clock, which keeps running while a laptop sleeps.
+func (c *serverClock) now() time.Time {
+	return time.Now().UTC().Add(time.Duration(c.offset.Load()))
+}
+
+// writer sends the writes of one change, or of the records, and knows whether any may have taken effect.
+type writer struct {
+	*Warehouse
+	// begin runs just before each write, and can still call it off.
+	begin func(context.Context) error
+	wrote bool
+}
+
+func (w *writer) write(ctx context.Context, m method, request func(context.Context) error) error {
+	return w.call(ctx, m, func(ctx context.Context) error {
+		if w.begin != nil {
+			if err := w.begin(ctx); err != nil {
+				return err
+			}
+		}
+		err := request(ctx)
+		w.wrote = w.wrote || !wasRefused(err)
+		return err
+	})
+}

@@ -1,0 +1,204 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+func (e *edit) create(ctx context.Context) error {
+	c, old := &e.change, &rest.Table{}
+	if a := e.attachments; a != nil {
+		old = new(*a.Table)
+		if e.checkExpiry(old.ExpirationTime) != nil {
+			old.ExpirationTime = 0
+		}
+		// The planner saw no description, so it sends the footer without the text that someone else had put above it.
+		if c.Description != nil && (c.Record == nil || c.Record.Description == "") && strings.HasSuffix(a.Description, *c.Description) {
+			c.Description = &a.Description
+		}
+	}
+	table := definition(c, old)
+	if c.Live != nil {
+		if err := e.checkExpiry(table.ExpirationTime); err != nil {
+			return err
+		}
+		if err := e.dropView(ctx); err != nil {
+			return err
+		}
+	}
+	return e.insert(ctx, table)
+}
+
+// insert creates the object, and leaves it to finish to clear any expiry that the definition does not have.
+func (e *edit) insert(ctx context.Context, table *rest.Table) error {
+	c := &e.change
+	c.Live, c.Expires, c.PartitionExpiry = nil, new(expiryOf(table)), new(partitionExpiryOf(table))
+	dataset, err := e.run.defaults[datasetOf(c.Name)]()
+	if err != nil {
+		return fmt.Errorf("read its dataset: %w", err)
+	}
+	shieldFromDefaults(table, dataset)
+	if e.table, err = e.insertTable(ctx, c.Name, table); isDuplicate(err) {
+		return fmt.Errorf("it was created after the plan was made; plan again (%w)", err)
+	}
+	return err
+}
+
+// definition is what to insert: the change, on top of the options of the view that it takes the place of.
+func definition(c *warehouse.Change, old *rest.Table) *rest.Table {
+	table := &rest.Table{
+		Description:    *cmp.Or(c.Description, &old.Description),
+		Labels:         wantedLabels(c, old.Labels),
+		ExpirationTime: epochMilliseconds(*cmp.Or(c.Expires, new(expiryOf(old)))),
+		FriendlyName:   old.FriendlyName,
+		ResourceTags:   old.ResourceTags,
+	}
+	switch c.Kind {
+	case warehouse.View:
+		table.View = viewDefinition(c.SQL, old.View) // BigQuery derives the schema, and refuses one sent along
+		return table
+	case warehouse.MaterializedView:
+		table.MaterializedView = materializedDefinition(c.SQL, old.MaterializedView)
+		table.MaxStaleness, table.EncryptionConfiguration = old.MaxStaleness, old.EncryptionConfiguration
+	default:
+		table.Schema = newSchema(c)
+		if c.PrimaryKey != nil {
+			table.TableConstraints = constraints(*c.PrimaryKey, nil)
+		}
+	}
+	table.Clustering = clustering(*cmp.Or(c.Cluster, new(clusterOf(old))))
+	if partition := cmp.Or(c.Partition, partitionOf(old)); partition != nil && *partition != (schema.Partition{}) {
+		setPartition(table, partition)
+	}
+	// A materialized view's partitions expire with its base table's.
+	if table.TimePartitioning != nil && c.PartitionExpiry != nil {
+		table.TimePartitioning.ExpirationMs = c.PartitionExpiry.Milliseconds()
+	}
+	return table
+}
+
+func newSchema(c *warehouse.Change) *rest.TableSchema {
+	var fields []*rest.TableFieldSchema
+	for _, change := range c.Columns {
+		if change.Operation == warehouse.AddColumn && len(change.Path) == 1 {
+			f := newField(change)
+			f.DefaultValueExpression = change.Default
+			fields = append(fields, f)
+		}
+	}
+	describe(fields, c.ColumnDescriptions)
+	return &rest.TableSchema{Fields: fields}
+}
+
+func setPartition(table *rest.Table, p *schema.Partition) {
+	table.RequirePartitionFilter = p.RequireFilter
+	if p.By != "" {
+		table.TimePartitioning = &rest.TimePartitioning{Type: strings.ToUpper(string(p.By)), Field: p.Column}
+		return
+	}
+	table.RangePartitioning = &rest.RangePartitioning{Field: p.Column, Range: &rest.RangePartitioningRange{
+		Start: p.Range.Start, End: p.Range.End, Interval: p.Range.Interval, ForceSendFields: []string{"Start", "End"},
+	}}
+}
+
+// viewDefinition always names the dialect, which BigQuery otherwise takes to be legacy SQL.
+func viewDefinition(sql string, old *rest.ViewDefinition) *rest.ViewDefinition {
+	view := &rest.ViewDefinition{Query: sql, ForceSendFields: []string{"UseLegacySql"}}
+	if old != nil {
+		view.PrivacyPolicy, view.ForeignDefinitions, view.UserDefinedFunctionResources = old.PrivacyPolicy, old.ForeignDefinitions, old.UserDefinedFunctionResources
+		if old.UseExplicitColumnNames {
+			view.ForceSendFields = append(view.ForceSendFields, "UseExplicitColumnNames") // the new SQL names the columns
+		}
+	}
+	return view
+}
+
+func materializedDefinition(sql string, old *rest.MaterializedViewDefinition) *rest.MaterializedViewDefinition {
+	if old == nil {
+		return &rest.MaterializedViewDefinition{Query: sql}
+	}
+	view := *old
+	view.Query, view.LastRefreshTime, view.ForceSendFields = sql, 0, []string{"EnableRefresh"} // which is on unless sent
+	return &view
+}
+
+// replaceQuery leaves the schema to finish, because BigQuery erases even column descriptions sent with the query.
+func (e *edit) replaceQuery(ctx context.Context) error {
+	return e.patch(ctx, func() (*rest.Table, error) {
+		fresh := *e.attachments
+		fresh.Table = e.before.Attachments.restoredOn(e.table)
+		if e.wrote { // an unanswered attempt may already have erased them
+			fresh.Table = e.attachments.restoredOn(e.table)
+		}
+		e.attachments = &fresh
+		patch, _ := attributePatch(&e.change, e.table)
+		patch.View = viewDefinition(e.change.SQL, e.table.View)
+		return patch, nil
+	})
+}
+
+// rebuild checks all that it can before the drop. If BigQuery still refuses the new view, it puts the old one back.
+func (e *edit) rebuild(ctx context.Context) (err error) {
+	c, old := &e.change, e.table
+	verdict, err := e.dryRun(ctx, c.SQL, old.Location)
+	if err != nil {
+		return err
+	}
+	if verdict.Invalid != "" {
+		return errors.New(verdict.Invalid)
+	}
+	if e.attachments, err = e.run.capture(ctx, c, old, e.before.Attachments); err != nil {
+		return err
+	}
+	table := definition(c, old)
+	if err := e.checkExpiry(table.ExpirationTime); err != nil {
+		return err
+	}
+	if _, err := e.run.defaults[datasetOf(c.Name)](); err != nil {
+		return fmt.Errorf("read its dataset: %w", err)
+	}
+	if err := e.deleteView(ctx); err != nil {
+		return err
+	}
+	refusal := e.insert(ctx, table)
+	if !wasRefused(refusal) || isDuplicate(refusal) {
+		return refusal
+	}
+	kind, _ := kindOf(old)
+	e.change = warehouse.Change{Name: c.Name, Kind: kind, SQL: queryOf(old)}
+	if err = e.insert(ctx, definition(&e.change, old)); err == nil {
+		err = e.finish(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; the old view could not be put back (%w), and its definition is in %s", refusal, err, e.ownTable("backups"))
+	}
+	return fmt.Errorf("%w; the old view was put back", refusal)
+}
+
+func (e *edit) dropView(ctx context.Context) error {
+	// Only what was backed up and what identifies the view matter; the other attributes are for its successor.
+	probe := edit{writer: e.writer, change: warehouse.Change{Name: e.change.Name, Operation: warehouse.Drop, Live: e.change.Live}}
+	if err := probe.read(ctx); isNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	e.table = probe.table
+	return e.deleteView(ctx)
+}
+
+// deleteView is the only caller of tables.delete, which would delete a table just as readily.
+func (e *edit) deleteView(ctx context.Context) error {
+	if e.table.Type != typeView && e.table.Type != typeMaterializedView {
+		return errors.New("it is not a view, and dpctl drops nothing else")
+	}
+	return e.deleteTable(ctx, e.change.Name)
+}

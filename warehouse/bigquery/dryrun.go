@@ -1,0 +1,83 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"cloud.google.com/go/bigquery"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+var (
+	missingPartitionFilter = regexp.MustCompile(`Cannot query over table .* without a filter`)
+	// What only a stored table has: pseudo-columns, history, samples, and the functions that take a TABLE.
+	needsRealTable = regexp.MustCompile(`(?i)\b(_PARTITIONTIME|_PARTITIONDATE|_TABLE_SUFFIX|_FILE_NAME|SYSTEM[_ ]TIME|TABLESAMPLE|APPENDS|CHANGES|VECTOR_SEARCH)\b`)
+)
+
+// DryRun asks BigQuery for its verdict on each query, which is free and runs nothing.
+func (w *Warehouse) DryRun(ctx context.Context, queries []string) ([]warehouse.DryRun, error) {
+	verdicts := make([]warehouse.DryRun, len(queries))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requestsInFlight)
+	for i, sql := range queries {
+		group.Go(func() (err error) {
+			verdicts[i], err = w.dryRun(ctx, sql, w.config.Location)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return verdicts, nil
+}
+
+func (w *Warehouse) dryRun(ctx context.Context, sql, location string) (warehouse.DryRun, error) {
+	query := w.newQuery(sql)
+	// The cap is for queries that run. A view may well cover more than that, and its readers filter it.
+	query.JobIDConfig, query.DryRun, query.MaxBytesBilled, query.DisableQueryCache = newJobID(location), true, 0, true
+	var status *bigquery.JobStatus
+	err := w.call(ctx, jobsInsert, func(ctx context.Context) error {
+		job, err := query.Run(ctx)
+		if err != nil {
+			return err
+		}
+		if status = job.LastStatus(); status == nil {
+			return errors.New("the reply has no status")
+		}
+		return status.Err()
+	})
+	if err != nil {
+		return verdictOn(err)
+	}
+	var statistics *bigquery.QueryStatistics
+	if status.Statistics != nil {
+		statistics, _ = status.Statistics.Details.(*bigquery.QueryStatistics)
+	}
+	if statistics == nil {
+		return warehouse.DryRun{Unknown: "BigQuery did not describe the query"}, nil
+	}
+	if statistics.StatementType != "SELECT" {
+		return warehouse.DryRun{Invalid: "this must be one SELECT, and BigQuery reads it as " + cmp.Or(statistics.StatementType, "something else")}, nil
+	}
+	fields, err := restFields(statistics.Schema)
+	return warehouse.DryRun{Columns: toFields(fields), Bytes: status.Statistics.TotalBytesProcessed}, err
+}
+
+// verdictOn tells a fault of the SQL from a failure to judge it.
+func verdictOn(err error) (warehouse.DryRun, error) {
+	switch {
+	case isDenied(err) || missingPartitionFilter.MatchString(err.Error()):
+		return warehouse.DryRun{Unknown: err.Error()}, nil
+	case reason(err) == "invalidQuery" || reason(err) == "invalid" || isNotFound(err):
+		return warehouse.DryRun{Invalid: err.Error(), NeedsRealTable: needsRealTable.MatchString(err.Error())}, nil
+	case httpStatus(err) == http.StatusBadRequest && !isRateLimit(err) && !isServerFault(err), reason(err) == "quotaExceeded":
+		return warehouse.DryRun{Unknown: err.Error()}, nil
+	}
+	return warehouse.DryRun{}, fmt.Errorf("dry run: %w", err)
+}

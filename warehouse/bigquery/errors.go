@@ -1,0 +1,103 @@
+package bigquery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/bigquery"
+	"google.golang.org/api/googleapi"
+)
+
+// errUnreachable marks a request that got no reply until its retries ran out.
+var errUnreachable = errors.New("BigQuery stopped answering")
+
+// httpStatus returns the code of a refusal, or 0 for any other error.
+func httpStatus(err error) int {
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
+		return refusal.Code
+	}
+	return 0
+}
+
+// reason returns BigQuery's word for why a request or a job failed, or "".
+func reason(err error) string {
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok && len(refusal.Errors) > 0 {
+		return refusal.Errors[0].Reason
+	}
+	if failure, ok := errors.AsType[*bigquery.Error](err); ok {
+		return failure.Reason
+	}
+	return ""
+}
+
+// isNotFound wants BigQuery's own reason, so that a proxy's 404 page never passes for an absent object.
+func isNotFound(err error) bool { return reason(err) == "notFound" }
+
+func isDuplicate(err error) bool { return httpStatus(err) == http.StatusConflict }
+
+// isStale recognises a failed If-Match. Its HTTP status is 412, but the client reports the body's code, which can be 400.
+func isStale(err error) bool {
+	return httpStatus(err) == http.StatusPreconditionFailed || reason(err) == "failedPrecondition" || reason(err) == "conditionNotMet"
+}
+
+func isRateLimit(err error) bool {
+	return httpStatus(err) == http.StatusTooManyRequests || reason(err) == "rateLimitExceeded" || reason(err) == "jobRateLimitExceeded"
+}
+
+// isDenied tells a missing permission from the limits that share its status.
+func isDenied(err error) bool {
+	return reason(err) == "accessDenied" || httpStatus(err) == http.StatusForbidden && !isRateLimit(err) && reason(err) != "quotaExceeded"
+}
+
+func isServerFault(err error) bool {
+	switch reason(err) {
+	case "backendError", "internalError", "jobBackendError", "jobInternalError":
+		return true
+	}
+	return httpStatus(err) >= http.StatusInternalServerError && httpStatus(err) != http.StatusNotImplemented
+}
+
+func isNetworkFault(err error) bool {
+	if token, ok := errors.AsType[*auth.Error](err); ok {
+		return token.Temporary()
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// wasRefused reports whether a write certainly had no effect.
+func wasRefused(err error) bool {
+	return httpStatus(err) >= http.StatusBadRequest && httpStatus(err) < http.StatusInternalServerError
+}
+
+// plainError shows the service's own sentence, without the client's dump of the URL and the reply.
+type plainError struct {
+	text  string
+	cause error
+}
+
+func (e *plainError) Error() string { return e.text }
+
+func (e *plainError) Unwrap() error { return e.cause }
+
+func plain(err error) error {
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
+		if refusal.Message == "" {
+			return &plainError{fmt.Sprintf("HTTP %d %s", refusal.Code, http.StatusText(refusal.Code)), err}
+		}
+		return &plainError{refusal.Message, err}
+	}
+	if failure, ok := errors.AsType[*bigquery.Error](err); ok {
+		return &plainError{failure.Message, err}
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return &plainError{request.Err.Error(), err}
+	}
+	return err
+}

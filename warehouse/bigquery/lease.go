@@ -1,0 +1,199 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// The lease is an empty table. A label names its holder, and its last modification is the last renewal.
+const (
+	holderLabel  = "holder"
+	renewalLabel = "renewal" // counts up, because a patch that changes nothing need not move the modification time
+
+	leaseLength = time.Minute
+	renewEvery  = 15 * time.Second
+)
+
+var errLeaseLost = errors.New("this apply lost its lock, so it stopped writing; plan and apply again")
+
+type lease struct {
+	w       *Warehouse
+	name    schema.Name
+	holder  string
+	dataset *rest.Dataset // dpctl's own
+
+	mutex    sync.Mutex
+	table    *rest.Table
+	renewals int
+	lost     error
+}
+
+// Lock waits until no other apply of this repository runs, and keeps others out until release is called.
+// The lock of a process that was killed lapses after a minute.
+func (w *Warehouse) Lock(ctx context.Context) (release func(), err error) {
+	l := &lease{w: w, name: w.ownTable("lock"), holder: strings.ToLower(rand.Text())}
+	if l.dataset, err = w.ensureOwnDataset(ctx); err == nil {
+		err = l.acquire(ctx)
+	}
+	if isDenied(err) {
+		return nil, fmt.Errorf("take the lock in %s: apply needs credentials that may write, such as roles/bigquery.dataEditor (%w)", l.name, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("take the lock in %s: %w", l.name, err)
+	}
+	w.lease.Store(l)
+
+	// The lease outlives a cancelled context, since the records are still to be written.
+	ctx = context.WithoutCancel(ctx)
+	renewCtx, stop := context.WithCancel(ctx)
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
+		for sleep(renewCtx, renewEvery) {
+			l.mutex.Lock()
+			_ = l.renew(renewCtx, l.holder) // confirm tries again before a write, and reports the failure
+			l.mutex.Unlock()
+		}
+	})
+	return sync.OnceFunc(func() {
+		stop()
+		renewer.Wait()
+		w.lease.CompareAndSwap(l, nil)
+		l.release(ctx)
+	}), nil
+}
+
+func (w *Warehouse) ensureOwnDataset(ctx context.Context) (*rest.Dataset, error) {
+	name := schema.Name{Dataset: schema.RecordsDataset}
+	dataset, err := w.getDataset(ctx, name, datasetMetadata)
+	if !isNotFound(err) {
+		return dataset, err
+	}
+	definition := &rest.Dataset{Description: "Records, backups and locks of dpctl."}
+	if dataset, err = (&writer{Warehouse: w}).insertDataset(ctx, name.Dataset, definition); isDuplicate(err) {
+		return w.getDataset(ctx, name, datasetMetadata)
+	}
+	return dataset, err
+}
+
+func (l *lease) acquire(ctx context.Context) error {
+	announced := false
+	for pause := l.w.newBackoff(); ; {
+		table, err := l.tryAcquire(ctx)
+		switch {
+		case isDuplicate(err) || isStale(err): // another apply was quicker
+		case err != nil:
+			return err
+		case table.Labels[holderLabel] == l.holder:
+			l.table = table
+			return nil
+		case !announced:
+			announced = true
+			l.w.log("Waiting for another apply to finish. If it was killed, its lock lapses within a minute.")
+		}
+		if !pause.wait(ctx, l.w.patience.lock) {
+			return cmp.Or(ctx.Err(), fmt.Errorf("another apply still holds it after %s; apply again when that one has finished", l.w.patience.lock))
+		}
+	}
+}
+
+// tryAcquire returns the lease's table, whoever holds it afterwards.
+func (l *lease) tryAcquire(ctx context.Context) (*rest.Table, error) {
+	w, labels := &writer{Warehouse: l.w}, map[string]string{holderLabel: l.holder}
+	table, err := w.getTable(ctx, l.name)
+	switch {
+	case isNotFound(err):
+		table = &rest.Table{Description: "The lock that dpctl holds during an apply.", Labels: labels}
+		shieldFromDefaults(table, l.dataset)
+		return w.insertTable(ctx, l.name, table)
+	case err != nil:
+		return nil, err
+	case table.Labels[holderLabel] == "" || l.age(table) > leaseLength:
+		return w.patchTable(ctx, l.name, &rest.Table{Labels: labels}, table.Etag)
+	}
+	return table, nil
+}
+
+func (l *lease) age(table *rest.Table) time.Duration {
+	return l.w.clock.now().Sub(time.UnixMilli(int64(table.LastModifiedTime)))
+}
+
+// renew writes the holder, if the lease is still this one's. The caller holds the mutex.
+func (l *lease) renew(ctx context.Context, holder string) error {
+	for attempt := 1; l.lost == nil; attempt++ {
+		l.renewals++
+		patch := &rest.Table{Labels: map[string]string{holderLabel: holder, renewalLabel: strconv.Itoa(l.renewals)}}
+		table, err := (&writer{Warehouse: l.w}).patchTable(ctx, l.name, patch, l.table.Etag)
+		if err == nil {
+			l.table = table
+			return nil
+		}
+		if !isStale(err) && !isNotFound(err) || attempt == staleAttempts {
+			return err
+		}
+		// An ETag can change with no write at all, so only the holder's name says that the lease is gone.
+		if err := l.reread(ctx); err != nil {
+			return err
+		}
+	}
+	return l.lost
+}
+
+func (l *lease) reread(ctx context.Context) error {
+	table, err := l.w.getTable(ctx, l.name)
+	switch {
+	case isNotFound(err) || err == nil && table.Labels[holderLabel] != l.holder:
+		l.lost = errLeaseLost
+	case err != nil:
+		return err
+	default:
+		l.table = table
+	}
+	return l.lost
+}
+
+// confirm comes before every write. It makes no request while at least half of the lease is left.
+func (l *lease) confirm(ctx context.Context) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.lost != nil || l.age(l.table) < leaseLength/2 {
+		return l.lost
+	}
+	err := l.renew(ctx, l.holder)
+	if err != nil && l.lost == nil && !errors.Is(err, context.Canceled) {
+		l.lost = fmt.Errorf("%w (it could not be renewed: %s)", errLeaseLost, err.Error()) // as text, or the write would be retried for it
+	}
+	return cmp.Or(l.lost, err)
+}
+
+// verify asks the service who holds the lease.
+func (l *lease) verify(ctx context.Context) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.lost != nil {
+		return l.lost
+	}
+	return l.reread(ctx)
+}
+
+// release clears the holder. Deleting the table would take no ETag, and so could delete a newer apply's lease.
+func (l *lease) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, l.w.patience.outage)
+	defer cancel()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if err := l.renew(ctx, ""); err != nil && !errors.Is(err, errLeaseLost) {
+		l.w.log("The lock could not be released, and lapses within a minute: " + err.Error())
+	}
+	l.lost = errLeaseLost
+}

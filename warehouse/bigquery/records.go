@@ -1,0 +1,225 @@
+package bigquery
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"cloud.google.com/go/bigquery"
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// records is all that one repository has stored. It is read and replaced as a whole.
+type records struct {
+	revision warehouse.Revision
+	entries  map[schema.Name]entry
+	digest   string // of what the table holds
+}
+
+// recordRow is a row of the records table. The row with no dataset holds the revision.
+type recordRow struct {
+	FormatVersion int    `json:"format_version"` // the first column in every version
+	Digest        string `json:"digest"`         // of all the rows
+	Project       string `json:"project"`
+	Dataset       string `json:"dataset"`
+	Object        string `json:"object"`
+	Entry         string `json:"entry"`
+}
+
+var recordsSchema = bigquery.Schema{
+	{Name: "format_version", Type: bigquery.IntegerFieldType},
+	{Name: "digest", Type: bigquery.StringFieldType},
+	{Name: "project", Type: bigquery.StringFieldType},
+	{Name: "dataset", Type: bigquery.StringFieldType},
+	{Name: "object", Type: bigquery.StringFieldType},
+	{Name: "entry", Type: bigquery.StringFieldType},
+}
+
+type storedRevision struct {
+	Commit string    `json:"commit,omitempty"`
+	Time   time.Time `json:"time,omitzero"`
+}
+
+var errTornRead = errors.New("they changed while they were read")
+
+// ownTable names one of this repository's tables in the dataset that all repositories share.
+func (w *Warehouse) ownTable(purpose string) schema.Name {
+	return schema.Name{Dataset: schema.RecordsDataset, Object: purpose + "_" + w.config.Name}
+}
+
+func (w *Warehouse) readRecords(ctx context.Context) (*records, error) {
+	table := w.ownTable("records")
+	for pause := w.newBackoff(); ; {
+		rows, err := w.listRows(ctx, table)
+		var stored *records
+		if err == nil || isNotFound(err) {
+			stored, err = decodeRecords(rows)
+		}
+		switch {
+		case err == nil:
+			return stored, nil
+		case isDenied(err):
+			return nil, fmt.Errorf("read dpctl's records in %s: grant roles/bigquery.dataViewer on the dataset %s (%w)", table, table.Dataset, err)
+		case !errors.Is(err, errTornRead) || !pause.wait(ctx, w.patience.outage):
+			return nil, fmt.Errorf("read dpctl's records in %s: %w", table, err)
+		}
+	}
+}
+
+// listRows returns the cells of a table that has only scalar columns.
+func (w *Warehouse) listRows(ctx context.Context, table schema.Name) ([][]string, error) {
+	var rows [][]string
+	for token, more := "", true; more; more = token != "" {
+		var page *rest.TableDataList
+		err := w.call(ctx, tabledataList, func(ctx context.Context) (err error) {
+			request := w.api.Tabledata.List(w.projectOf(table), table.Dataset, table.Object)
+			if token != "" {
+				request.PageToken(token)
+			}
+			page, err = request.Context(ctx).Do()
+			return err
+		})
+		if token != "" && (isNotFound(err) || reason(err) == "invalid") {
+			return nil, errTornRead // the token belongs to rows that are gone
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range page.Rows {
+			cells := make([]string, len(row.F))
+			for i, cell := range row.F {
+				cells[i], _ = cell.V.(string)
+			}
+			rows = append(rows, cells)
+		}
+		if token = page.PageToken; token == "" && int64(len(rows)) != page.TotalRows {
+			return nil, errTornRead
+		}
+	}
+	return rows, nil
+}
+
+func decodeRecords(rows [][]string) (*records, error) {
+	stored := &records{entries: map[schema.Name]entry{}}
+	for _, cells := range rows {
+		if len(cells) > 0 {
+			if version, _ := strconv.Atoi(cells[0]); version > warehouse.FormatVersion {
+				return nil, fmt.Errorf("they have format version %d, and this dpctl knows only %d: upgrade dpctl", version, warehouse.FormatVersion)
+			}
+		}
+		if len(cells) != len(recordsSchema) {
+			return nil, errors.New("the table does not have the columns that dpctl gives it")
+		}
+		if stored.digest = cells[1]; stored.digest != rows[0][1] {
+			return nil, errTornRead
+		}
+		name, text := schema.Name{Project: cells[2], Dataset: cells[3], Object: cells[4]}, []byte(cells[5])
+		if name.Dataset == "" {
+			var revision storedRevision
+			if err := json.Unmarshal(text, &revision); err != nil {
+				return nil, fmt.Errorf("the revision is damaged: %w", err)
+			}
+			stored.revision = warehouse.Revision(revision)
+			continue
+		}
+		var e entry
+		if err := json.Unmarshal(text, &e); err != nil {
+			return nil, fmt.Errorf("the row of %s is damaged: %w", name, err)
+		}
+		stored.entries[name] = e
+	}
+	return stored, nil
+}
+
+func (r *records) set(name schema.Name, e entry) {
+	if e.isEmpty() {
+		delete(r.entries, name)
+	} else {
+		r.entries[name] = e
+	}
+}
+
+func (r *records) encode() (rows []recordRow, digest string, err error) {
+	text, err := json.Marshal(storedRevision(r.revision))
+	if err != nil {
+		return nil, "", err
+	}
+	rows = append(rows, recordRow{Entry: string(text)})
+	for _, name := range slices.SortedFunc(maps.Keys(r.entries), schema.Name.Compare) {
+		if text, err = json.Marshal(r.entries[name]); err != nil {
+			return nil, "", err
+		}
+		rows = append(rows, recordRow{Project: name.Project, Dataset: name.Dataset, Object: name.Object, Entry: string(text)})
+	}
+	if text, err = jsonLines(rows); err != nil {
+		return nil, "", err
+	}
+	digest = fmt.Sprintf("%.8x", sha256.Sum256(text))
+	for i := range rows {
+		rows[i].FormatVersion, rows[i].Digest = warehouse.FormatVersion, digest
+	}
+	return rows, digest, nil
+}
+
+// saveRecords replaces the table in one load job, unless it already holds just this.
+func (r *run) saveRecords(ctx context.Context) error {
+	rows, digest, err := r.records.encode()
+	if err != nil {
+		return err
+	}
+	if digest == r.records.digest || r.records.digest == "" && len(r.records.entries) == 0 && r.records.revision.Commit == "" {
+		return nil
+	}
+	table := r.ownTable("records")
+	lines, err := jsonLines(rows)
+	if err == nil {
+		err = r.held.verify(ctx) // a load job takes no ETag, so this is all that keeps it off a newer apply's records
+	}
+	if err == nil {
+		err = r.store(ctx, table, recordsSchema, bigquery.WriteTruncate, lines)
+	}
+	if err != nil {
+		return fmt.Errorf("write dpctl's records to %s: %w", table, err)
+	}
+	r.records.digest = digest
+	return nil
+}
+
+// store loads rows into one of dpctl's own tables. The job may not create it, as it would get the dataset's default expiry.
+func (r *run) store(ctx context.Context, table schema.Name, columns bigquery.Schema, disposition bigquery.TableWriteDisposition, lines []byte) error {
+	w := &writer{Warehouse: r.Warehouse, begin: r.held.confirm}
+	_, err := r.getTable(ctx, table)
+	if isNotFound(err) {
+		definition := &rest.Table{Description: "Written by dpctl. Do not edit.", Schema: &rest.TableSchema{}}
+		if definition.Schema.Fields, err = restFields(columns); err != nil {
+			return err
+		}
+		shieldFromDefaults(definition, r.held.dataset)
+		_, err = w.insertTable(ctx, table, definition)
+	}
+	if err != nil {
+		return err
+	}
+	return w.load(ctx, table, r.held.dataset.Location, columns, disposition, lines)
+}
+
+func jsonLines[Row recordRow | backupRow](rows []Row) ([]byte, error) {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	for _, row := range rows {
+		if err := encoder.Encode(row); err != nil {
+			return nil, err
+		}
+	}
+	return lines.Bytes(), nil
+}
