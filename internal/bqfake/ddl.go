@@ -1,0 +1,149 @@
+package bqfake
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+var sqlToken = regexp.MustCompile("`(?:[^`\\\\]|\\\\.)*`|\\w+|\\S")
+
+type tokens []string
+
+// accept consumes the given keywords if they all come next.
+func (ts *tokens) accept(words ...string) bool {
+	found := len(*ts) >= len(words) && slices.EqualFunc((*ts)[:len(words)], words, strings.EqualFold)
+	if found {
+		*ts = (*ts)[len(words):]
+	}
+	return found
+}
+
+func (ts *tokens) name() string {
+	if len(*ts) == 0 {
+		return ""
+	}
+	name := (*ts)[0]
+	*ts = (*ts)[1:]
+	return strings.Trim(name, "`")
+}
+
+// untilComma consumes the rest of an action.
+func (ts *tokens) untilComma() string {
+	var words []string
+	for depth := 0; len(*ts) > 0 && ((*ts)[0] != "," || depth > 0); *ts = (*ts)[1:] {
+		word := (*ts)[0]
+		depth += strings.Count(word, "(") + strings.Count(word, "<") - strings.Count(word, ")") - strings.Count(word, ">")
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+func parseAlterTable(project, sql string) (target id, actions tokens, ok bool) {
+	if head := strings.TrimSpace(sql); len(head) < 5 || !strings.EqualFold(head[:5], "ALTER") {
+		return id{}, nil, false
+	}
+	actions = sqlToken.FindAllString(sql, -1)
+	if !actions.accept("ALTER", "TABLE") {
+		return id{}, nil, false
+	}
+	path := []string{project, actions.name()}
+	for actions.accept(".") {
+		path = append(path, actions.name())
+	}
+	if len(path) < 3 || len(path) > 4 {
+		return id{}, nil, false
+	}
+	path = path[len(path)-3:]
+	return id{path[0], path[1], path[2]}, actions, true
+}
+
+// alterTable makes all of a statement's actions, or none.
+func (s *Server) alterTable(t *table, actions tokens) *refusal {
+	if t.Type != typeTable {
+		return invalidQuery("%s is not allowed for this operation because it currently has type %s.", t.Id, t.Type)
+	}
+	altered, kinds := clone(t.Table), map[string]bool{}
+	for more := true; more; more = actions.accept(",") {
+		if len(actions) > 0 {
+			kinds[strings.ToUpper(actions[0])] = true
+		}
+		if refused := alterColumn(altered, &actions); refused != nil {
+			return refused
+		}
+	}
+	switch {
+	case len(actions) > 0:
+		return invalidQuery("Syntax error: Expected end of input but got %q", actions[0])
+	case len(kinds) > 1:
+		return invalidQuery("ALTER TABLE cannot mix different kinds of action")
+	case len(fieldsOf(altered)) == 0:
+		return invalidQuery("Cannot drop all columns of table %s", t.Id)
+	}
+	if refused := checkTable(altered); refused != nil {
+		return refused
+	}
+	t.Table = altered
+	s.touchTable(t)
+	return nil
+}
+
+func alterColumn(t *rest.Table, action *tokens) *refusal {
+	verb := strings.ToUpper(action.name())
+	if !action.accept("COLUMN") || verb != "DROP" && verb != "RENAME" && verb != "ALTER" {
+		return invalidQuery("The fake executes only DROP COLUMN, RENAME COLUMN and ALTER COLUMN")
+	}
+	name := action.name()
+	if action.accept(".") {
+		return invalidQuery("Syntax error: ALTER TABLE cannot name a nested field of %s", name)
+	}
+	f := findField(fieldsOf(t), name)
+	switch {
+	case f == nil:
+		return invalidQuery("Column not found: %s in table %s", name, t.Id)
+	case verb == "ALTER" && action.accept("DROP", "DEFAULT"):
+		f.DefaultValueExpression = ""
+	case slices.ContainsFunc(slices.Concat(clusterOf(t), primaryKeyOf(t), []string{partitionColumn(t)}), func(key string) bool { return strings.EqualFold(key, name) }):
+		return invalidQuery("Column %s of %s is a partitioning, clustering or key column, and cannot be changed", name, t.Id)
+	case verb == "DROP":
+		t.Schema.Fields = slices.DeleteFunc(t.Schema.Fields, func(other *rest.TableFieldSchema) bool { return other == f })
+	case verb == "RENAME" && action.accept("TO"):
+		to := action.name()
+		if other := findField(fieldsOf(t), to); other != nil && other != f {
+			return invalidQuery("Column already exists: %s", to)
+		}
+		f.Name = to
+	case verb == "ALTER" && action.accept("SET", "DATA", "TYPE"):
+		return retype(t, f, action.untilComma())
+	default:
+		return invalidQuery("Syntax error: Unexpected text after column %s", name)
+	}
+	return nil
+}
+
+var widerTypes = map[string][]string{
+	"INTEGER": {"NUMERIC", "BIGNUMERIC", "FLOAT"}, "NUMERIC": {"NUMERIC", "BIGNUMERIC", "FLOAT"},
+	"BIGNUMERIC": {"BIGNUMERIC"}, "STRING": {"STRING"}, "BYTES": {"BYTES"},
+}
+
+func retype(t *rest.Table, f *rest.TableFieldSchema, text string) *refusal {
+	parsed, err := schema.BigQuery.ParseType(text)
+	if err != nil {
+		return invalidQuery("Type not found: %s", text)
+	}
+	to := fieldOfType(f.Name, parsed)
+	narrows := to.MaxLength != 0 && (f.MaxLength == 0 || to.MaxLength < f.MaxLength) ||
+		to.Precision != 0 && to.Type == f.Type && (to.Scale < f.Scale || to.Precision-to.Scale < f.Precision-f.Scale)
+	if narrows || f.Mode == "REPEATED" || to.Mode == "REPEATED" || !slices.Contains(widerTypes[f.Type], to.Type) {
+		return invalidQuery("ALTER TABLE ALTER COLUMN SET DATA TYPE requires that the existing column type (%s) is assignable to the new type (%s)", f.Type, parsed)
+	}
+	if t.StreamingBuffer != nil {
+		return invalidQuery("Cannot change the type of column %s while table %s has a streaming buffer", f.Name, t.Id)
+	}
+	f.Type, f.MaxLength, f.Precision, f.Scale = to.Type, to.MaxLength, to.Precision, to.Scale
+	return nil
+}
