@@ -1,0 +1,135 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Apply makes the changes in one transaction, or in several when one would need more locks than the server has.
+// It takes the lock itself unless the caller holds it.
+func (w *Warehouse) Apply(ctx context.Context, batch warehouse.Batch, progress warehouse.Progress) error {
+	for _, change := range batch.Changes {
+		if reasons := refusals(change); len(reasons) > 0 {
+			return &warehouse.ChangeError{Name: change.Name, Err: errors.New(strings.Join(reasons, "; "))}
+		}
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if err := w.lock(ctx); err != nil {
+		return err
+	}
+	defer w.unlock()
+
+	stopWatching := w.watchBlockers(ctx)
+	err := w.apply(ctx, batch, &reporter{progress: progress, wasSent: map[*warehouse.Change]bool{}})
+	blocker := stopWatching()
+	if refusal := refusedWith(err, lockNotAvailable); refusal != nil {
+		refusal.message, refusal.detail = fmt.Sprintf("gave up after waiting %s for a lock", w.options.LockTimeout), blocker
+	}
+	return err
+}
+
+func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *reporter) error {
+	store, err := w.checkStore(ctx)
+	if err != nil {
+		return failure(ctx, "read dpctl's records", err)
+	}
+	if !store.hasTables && len(batch.Changes) == 0 && batch.Revision.Commit == "" {
+		return nil
+	}
+	partitions, err := w.countPartitions(ctx, batch.Changes)
+	if err != nil {
+		return failure(ctx, "read the database", err)
+	}
+	groups, budget := groupChanges(batch.Changes, partitions), w.lockBudget
+	for first := true; first || len(groups) > 0; {
+		count, locks := groupsWithin(groups, budget)
+		if first && count < len(groups) {
+			w.options.Log("these changes need more locks than the server has for one transaction, so they are applied in several")
+		}
+		changes := changesOf(groups[:count], batch.Changes)
+		err := w.transact(ctx, changes, func() error {
+			if first {
+				if err := w.asUser(ctx, func() error { return w.prepareStore(ctx, store, batch.Revision) }); err != nil {
+					return err
+				}
+			}
+			return (&transaction{Warehouse: w, changes: changes, report: report}).run(ctx)
+		})
+		// The estimate cannot see all that a view reads, nor what other sessions hold.
+		if refusedWith(err, outOfMemory) != nil && count > 1 {
+			budget = locks / 2
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		report.done(changes)
+		groups, first = groups[count:], false
+	}
+	return nil
+}
+
+// transact commits what work does, or rolls it back.
+func (w *Warehouse) transact(ctx context.Context, changes []*warehouse.Change, work func() error) error {
+	_, err := w.conn.Exec(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED")
+	if err = failure(ctx, "begin a transaction", err); err == nil {
+		err = work()
+	}
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		cleanUp(w.conn, "ROLLBACK")
+		return err
+	}
+	// Interrupting the commit would leave its outcome unknown.
+	ctx = context.WithoutCancel(ctx)
+	_, err = w.conn.Exec(ctx, "COMMIT")
+	if err != nil && w.conn.IsClosed() && len(changes) > 0 {
+		err = failure(ctx, "the connection was lost while committing, so the whole transaction may have taken effect; plan again to see", err)
+		return &warehouse.ChangeError{Name: changes[0].Name, Err: err, Partial: true}
+	}
+	return failure(ctx, "commit", err)
+}
+
+// reporter tells the caller of each change once, even when its transaction is tried again.
+type reporter struct {
+	progress warehouse.Progress
+	wasSent  map[*warehouse.Change]bool
+}
+
+func (r *reporter) sent(change *warehouse.Change) {
+	if r.progress.Sent != nil && !r.wasSent[change] {
+		r.wasSent[change] = true
+		r.progress.Sent(change)
+	}
+}
+
+func (r *reporter) done(changes []*warehouse.Change) {
+	if r.progress.Done != nil {
+		for _, change := range changes {
+			r.progress.Done(change)
+		}
+	}
+}
+
+// definesView reports whether the change gives a view its SQL.
+func definesView(change *warehouse.Change) bool {
+	switch change.Operation {
+	case warehouse.Replace, warehouse.Reattach, warehouse.Rebuild:
+		return true
+	case warehouse.Create:
+		return change.Kind == warehouse.View || change.Kind == warehouse.MaterializedView
+	}
+	return false
+}
+
+// dropsView reports whether the change drops the live view, for good or to make it again.
+func dropsView(change *warehouse.Change) bool {
+	return change.Operation == warehouse.Drop || change.Operation == warehouse.Rebuild || change.Operation == warehouse.Create && change.Live != nil
+}

@@ -1,0 +1,109 @@
+// Package postgres is the warehouse adapter for PostgreSQL 15 and later.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Options say how to reach a database and how long to wait in it.
+type Options struct {
+	// URL is a connection URL or a list of libpq keywords. No error ever repeats any part of it.
+	URL string
+	// LockTimeout bounds each wait for a table or a view that another session uses. The default is 10 seconds.
+	LockTimeout time.Duration
+	// QueueTimeout bounds the wait for another apply to finish. The default is 10 minutes.
+	QueueTimeout time.Duration
+	// Log hears notices, such as the reason for a wait. It may be nil.
+	Log func(string)
+}
+
+// Warehouse is a connection to one database on behalf of one repository. Its methods run one at a time.
+type Warehouse struct {
+	name    string
+	options Options
+	config  *pgx.ConnConfig
+
+	mutex sync.Mutex
+	conn  *pgx.Conn
+	// userPath is the search path of DDL and of users' SQL. The catalogs are read with an empty one, so that the
+	// server qualifies every name that it prints.
+	userPath string
+	// lockBudget is how many of the server's shared locks one transaction may plan to hold.
+	lockBudget int
+}
+
+// Open connects to the database.
+func Open(ctx context.Context, declared schema.Warehouse, options Options) (*Warehouse, error) {
+	options.LockTimeout = cmp.Or(options.LockTimeout, 10*time.Second)
+	options.QueueTimeout = cmp.Or(options.QueueTimeout, 10*time.Minute)
+	if options.Log == nil {
+		options.Log = func(string) {}
+	}
+	config, err := parseURL(options.URL)
+	if err != nil {
+		return nil, err
+	}
+	w := &Warehouse{name: declared.Name, options: options, config: config}
+	conn, server, err := w.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w.conn, w.userPath = conn, publicFirst(server.searchPath)
+	// The lock table is shared with every other session, so a quarter of its nominal size is left alone.
+	w.lockBudget = server.lockTable * 3 / 4
+	return w, nil
+}
+
+// Close ends the session, and with it any lock.
+func (w *Warehouse) Close() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	disconnect(w.conn)
+	return nil
+}
+
+// cleanUp runs a statement that must be tried even after a cancellation. If it fails the session is ended, which
+// rolls back and unlocks just as well.
+func cleanUp(conn *pgx.Conn, sql string) {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTimeout)
+	defer cancel()
+	if _, err := conn.Exec(ctx, sql); err != nil {
+		disconnect(conn)
+	}
+}
+
+func disconnect(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTimeout)
+	defer cancel()
+	_ = conn.Close(ctx) // the socket is closed whether or not the server hears the farewell
+}
+
+var quote dialect.Postgres
+
+func qualified(name schema.Name) string { return quote.Table("", name.Dataset, name.Object) }
+
+// splitNames turns names into two arrays for unnest.
+func splitNames(names []schema.Name) (datasets, objects []string) {
+	for _, name := range names {
+		datasets, objects = append(datasets, name.Dataset), append(objects, name.Object)
+	}
+	return datasets, objects
+}
+
+// scanEach runs a query, and calls visit after scanning each row into the targets.
+func scanEach(ctx context.Context, conn *pgx.Conn, sql string, args, targets []any, visit func()) error {
+	rows, _ := conn.Query(ctx, sql, args...) // the rows report the error
+	_, err := pgx.ForEachRow(rows, targets, func() error {
+		visit()
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,67 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// pipelineLength is how many statements share a round trip. Progress is heard between round trips.
+const pipelineLength = 100
+
+// statement is one statement, and the change that it serves.
+type statement struct {
+	change *warehouse.Change
+	sql    string
+	// purpose is for an error in a statement that the user did not ask for: "restore index x".
+	purpose string
+}
+
+type script []statement
+
+func (s *script) add(change *warehouse.Change, sqls ...string) {
+	for _, sql := range sqls {
+		*s = append(*s, statement{change: change, sql: sql})
+	}
+}
+
+// execute pipelines the statements through the extended protocol, in which none can hide a second one. It calls
+// accepted, unless that is nil, after the last of a change's consecutive statements.
+func (w *Warehouse) execute(ctx context.Context, statements script, accepted func(*warehouse.Change)) error {
+	next := 0
+	for chunk := range slices.Chunk(statements, pipelineLength) {
+		var batch pgconn.Batch
+		for _, s := range chunk {
+			batch.ExecParams(s.sql, nil, nil, nil, nil)
+		}
+		results := w.conn.PgConn().ExecBatch(ctx, &batch)
+		for results.NextResult() {
+			if _, err := results.ResultReader().Close(); err != nil {
+				break
+			}
+			change := statements[next].change
+			if next++; accepted != nil && (next == len(statements) || statements[next].change != change) {
+				accepted(change)
+			}
+		}
+		if err := results.Close(); err != nil {
+			return statements[min(next, len(statements)-1)].failed(explain(ctx, err))
+		}
+	}
+	return nil
+}
+
+func (s statement) failed(err error) error {
+	inPlace := s.change.Operation == warehouse.Replace || s.change.Operation == warehouse.Reattach
+	if refusal := refusedWith(err, invalidTableDefinition); refusal != nil && inPlace {
+		refusal.hint = "the view cannot be replaced in place: run again with --rebuild " + s.change.Name.String()
+	}
+	if s.purpose != "" {
+		err = fmt.Errorf("%s: %w", s.purpose, err)
+	}
+	return &warehouse.ChangeError{Name: s.change.Name, Err: err}
+}

@@ -1,0 +1,290 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// transaction makes some of a batch's changes, and writes their rows.
+type transaction struct {
+	*Warehouse
+	changes []*warehouse.Change
+	report  *reporter
+
+	rows map[schema.Name]*row
+	// before and after describe the changed relations on either side of their DDL.
+	before, after catalog
+	definitions   map[schema.Name]*definition // of what is rebuilt or backed up
+	// bystanders are views that are as dpctl left them, and that the server may print differently afterwards.
+	bystanders map[schema.Name]relation
+}
+
+// catalog is what a transaction reads of its relations. Columns and keys are read only where they are needed.
+type catalog struct {
+	relations  map[schema.Name]relation
+	attributes map[uint32][]attribute
+	keys       map[uint32]tableKeys
+}
+
+func (c catalog) columns(name schema.Name) []attribute { return c.attributes[c.relations[name].oid] }
+
+func (t *transaction) run(ctx context.Context) error {
+	if len(t.changes) == 0 {
+		return nil
+	}
+	if err := t.survey(ctx); err != nil {
+		return failure(ctx, "read the database", err)
+	}
+	if err := t.checkTargets(); err != nil {
+		return err
+	}
+	if err := t.backUp(ctx); err != nil {
+		return failure(ctx, "back up definitions", err)
+	}
+	if err := t.asUser(ctx, func() error { return t.define(ctx) }); err != nil {
+		return err
+	}
+	if err := t.furnish(ctx); err != nil {
+		return err
+	}
+	if err := t.record(ctx); err != nil {
+		return failure(ctx, "write dpctl's records", err)
+	}
+	for _, change := range t.changes {
+		t.report.sent(change)
+	}
+	return nil
+}
+
+func (t *transaction) readCatalog(ctx context.Context, needsColumns func(*warehouse.Change) bool) (c catalog, err error) {
+	names := make([]schema.Name, len(t.changes))
+	for i, change := range t.changes {
+		names[i] = change.Name
+	}
+	if c.relations, err = findRelations(ctx, t.conn, names, nil); err != nil {
+		return c, err
+	}
+	var withColumns, withKeys []uint32
+	for _, change := range t.changes {
+		found, exists := c.relations[change.Name]
+		if exists && needsColumns(change) {
+			withColumns = append(withColumns, found.oid)
+		}
+		if exists && (change.PrimaryKey != nil || change.Cluster != nil) {
+			withKeys = append(withKeys, found.oid)
+		}
+	}
+	if c.attributes, err = readAttributes(ctx, t.conn, withColumns); err != nil {
+		return c, err
+	}
+	c.keys, err = readKeys(ctx, t.conn, withKeys)
+	return c, err
+}
+
+// survey reads all that the DDL will overwrite.
+func (t *transaction) survey(ctx context.Context) (err error) {
+	t.before, err = t.readCatalog(ctx, func(c *warehouse.Change) bool { return len(c.Columns) > 0 || c.Operation == warehouse.Reattach })
+	if err != nil {
+		return err
+	}
+	var names []schema.Name
+	var reshaped []uint32
+	redefined := map[schema.Name]bool{}
+	for _, change := range t.changes {
+		names = append(names, change.Name)
+		redefined[change.Name] = definesView(change) || dropsView(change)
+		if found, exists := t.before.relations[change.Name]; exists && (len(change.Columns) > 0 || definesView(change)) {
+			reshaped = append(reshaped, found.oid)
+		}
+	}
+	bindings, err := readViewBindings(ctx, t.conn, reshaped)
+	if err != nil {
+		return err
+	}
+	var readers []schema.Name
+	for _, b := range bindings {
+		if !redefined[b.View] {
+			readers = append(readers, b.View)
+		}
+	}
+	if t.rows, err = lockRows(ctx, t.conn, append(names, readers...)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if t.rows[name] == nil {
+			t.rows[name] = &row{}
+		}
+	}
+	if err := t.findBystanders(ctx, readers); err != nil {
+		return err
+	}
+	return t.readDefinitions(ctx)
+}
+
+func (t *transaction) findBystanders(ctx context.Context, readers []schema.Name) (err error) {
+	readers = slices.DeleteFunc(readers, func(name schema.Name) bool { return t.rows[name] == nil || t.rows[name].sql == "" })
+	if t.bystanders, err = findRelations(ctx, t.conn, readers, nil); err != nil {
+		return err
+	}
+	renderings, err := renderViews(ctx, t.conn, oidsOf(t.bystanders))
+	maps.DeleteFunc(t.bystanders, func(name schema.Name, view relation) bool { return renderings[view.oid] != t.rows[name].rendering })
+	return err
+}
+
+func oidsOf(relations map[schema.Name]relation) []uint32 {
+	oids := make([]uint32, 0, len(relations))
+	for _, r := range relations {
+		oids = append(oids, r.oid)
+	}
+	slices.Sort(oids)
+	return oids
+}
+
+// checkTargets stops at an object that someone dropped or replaced after the plan saw it.
+func (t *transaction) checkTargets() error {
+	for _, change := range t.changes {
+		if change.IsDataset() || change.Operation == warehouse.Forget || change.Operation == warehouse.Create && change.Live == nil {
+			continue
+		}
+		found, exists := t.before.relations[change.Name]
+		kind, _ := found.kind()
+		switch {
+		case !exists:
+			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("it no longer exists: plan again")}
+		case change.Live != nil && change.Live.Kind != kind, dropsView(change) && !found.isView():
+			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("it is now a " + found.noun() + ": plan again")}
+		}
+	}
+	return nil
+}
+
+// define runs the DDL that holds users' SQL. First, views let go of all that is about to be dropped or retyped.
+func (t *transaction) define(ctx context.Context) error {
+	if err := t.execute(ctx, append(t.detachViews(), t.dropViews()...), nil); err != nil {
+		return err
+	}
+	var statements script
+	for _, change := range t.changes {
+		switch {
+		case change.Operation == warehouse.Drop || change.Operation == warehouse.Forget:
+		case change.IsDataset():
+			if change.Operation == warehouse.Create {
+				statements.add(change, "CREATE SCHEMA "+quote.Identifier(change.Name.Dataset))
+			}
+		case definesView(change):
+			statements.add(change, t.defineView(change))
+		default:
+			sqls, err := t.defineTable(ctx, change)
+			if err != nil {
+				return &warehouse.ChangeError{Name: change.Name, Err: err}
+			}
+			statements.add(change, sqls...)
+		}
+	}
+	return t.execute(ctx, statements, t.report.sent)
+}
+
+// asUser does some work on the search path of users' SQL. All DDL needs it, since any can run users' functions,
+// in an index, a constraint or an event trigger.
+func (w *Warehouse) asUser(ctx context.Context, work func() error) error {
+	if _, err := w.conn.Exec(ctx, w.useUserPath()); err != nil {
+		return failure(ctx, "set the search path", err)
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	_, err := w.conn.Exec(ctx, useEmptyPath)
+	return failure(ctx, "set the search path", err)
+}
+
+// furnish adds what depends on the columns that the views turned out to have, and then fills materialized views.
+func (t *transaction) furnish(ctx context.Context) (err error) {
+	t.after, err = t.readCatalog(ctx, func(c *warehouse.Change) bool {
+		return len(c.Columns)+len(c.ColumnDescriptions) > 0 || c.Operation == warehouse.Rebuild
+	})
+	if err != nil {
+		return failure(ctx, "read the database", err)
+	}
+	statements, err := t.restoreViews(ctx)
+	if err != nil {
+		return failure(ctx, "read the database", err)
+	}
+	for _, change := range t.changes {
+		if change.Operation != warehouse.Drop && change.Operation != warehouse.Forget {
+			statements.add(change, createCluster(change)...)
+			statements.add(change, t.comments(change)...)
+		}
+	}
+	// By now every view has its SQL and its owner, so the rows are those that any later refresh would give.
+	for _, change := range t.changes {
+		if t.needsFilling(change) {
+			statements.add(change, "REFRESH MATERIALIZED VIEW "+qualified(change.Name))
+		}
+	}
+	return t.asUser(ctx, func() error { return t.execute(ctx, statements, nil) })
+}
+
+func (t *transaction) comments(change *warehouse.Change) []string {
+	var statements []string
+	if change.Description != nil {
+		target := "SCHEMA " + quote.Identifier(change.Name.Dataset)
+		if !change.IsDataset() {
+			target = strings.ToUpper(t.after.relations[change.Name].noun()) + " " + qualified(change.Name)
+		}
+		statements = append(statements, "COMMENT ON "+target+" IS "+quote.Literal(*change.Description))
+	}
+	for _, d := range change.ColumnDescriptions {
+		if _, exists := findAttribute(t.after.columns(change.Name), d.Path[0]); exists && len(d.Path) == 1 {
+			statements = append(statements, "COMMENT ON COLUMN "+qualified(change.Name)+"."+quote.Identifier(d.Path[0])+" IS "+quote.Literal(d.Text))
+		}
+	}
+	return statements
+}
+
+// record writes the rows, with the server's rendering of all that was given to it as text.
+func (t *transaction) record(ctx context.Context) error {
+	views := maps.Clone(t.bystanders)
+	written := map[schema.Name]*row{}
+	for _, change := range t.changes {
+		r := t.rows[change.Name]
+		switch change.Operation {
+		case warehouse.Drop:
+			written[change.Name] = &row{}
+			continue
+		case warehouse.Forget:
+			// The rows of what is gone were tidied away, so any that is left is of something made since the plan.
+			continue
+		case warehouse.Create:
+			r = &row{mark: r.mark, records: r.records}
+		}
+		if err := r.update(change, t.name); err != nil {
+			return err
+		}
+		if len(change.Columns) > 0 {
+			r.defaults = t.appliedDefaults(change, r.defaults)
+		}
+		if definesView(change) {
+			views[change.Name] = t.after.relations[change.Name]
+		}
+		written[change.Name] = r
+	}
+	renderings, err := renderViews(ctx, t.conn, oidsOf(views))
+	if err != nil {
+		return err
+	}
+	for name, view := range views {
+		if written[name] == nil && t.rows[name].rendering != renderings[view.oid] {
+			written[name] = t.rows[name]
+		}
+		if r := written[name]; r != nil {
+			r.rendering = renderings[view.oid]
+		}
+	}
+	return writeRows(ctx, t.conn, written)
+}

@@ -1,0 +1,135 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// detachViews gives each view that is reattached a query that reads nothing and has the same columns, so that its
+// own dependants, grants and triggers stay as they are.
+func (t *transaction) detachViews() script {
+	var statements script
+	for _, change := range t.changes {
+		if change.Operation != warehouse.Reattach {
+			continue
+		}
+		var columns []string
+		for _, a := range t.before.columns(change.Name) {
+			columns = append(columns, "NULL::"+a.typeName+a.collation+" AS "+quote.Identifier(a.name))
+		}
+		statements.add(change, "CREATE OR REPLACE VIEW "+qualified(change.Name)+" AS SELECT "+strings.Join(columns, ", "))
+	}
+	return statements
+}
+
+// dropViews drops each view after those that read it now, which need not be the reverse of the batch's order.
+func (t *transaction) dropViews() script {
+	pending := map[schema.Name]*warehouse.Change{}
+	for _, change := range t.changes {
+		if dropsView(change) {
+			pending[change.Name] = change
+		}
+	}
+	var statements script
+	var drop func(name schema.Name)
+	drop = func(name schema.Name) {
+		change := pending[name]
+		if change == nil {
+			return
+		}
+		delete(pending, name)
+		for _, reader := range dependentViews(change.Live) {
+			drop(reader)
+		}
+		statements.add(change, "DROP "+strings.ToUpper(t.before.relations[name].noun())+" "+qualified(name))
+	}
+	for _, change := range slices.Backward(t.changes) {
+		drop(change.Name)
+	}
+	return statements
+}
+
+// keepsKind reports whether the change leaves the same kind of view as it found, so that its options still apply.
+func (t *transaction) keepsKind(change *warehouse.Change) bool {
+	return change.Operation != warehouse.Create && t.before.relations[change.Name].noun() == string(change.Kind)
+}
+
+func (t *transaction) defineView(change *warehouse.Change) string {
+	var method, options, tablespace string
+	if t.keepsKind(change) {
+		options = withOptions(t.before.relations[change.Name].options)
+		if old := t.definitions[change.Name]; old != nil {
+			method, tablespace = old.method, old.tablespace
+		}
+	}
+	rest := qualified(change.Name) + method + options + tablespace + " AS\n" + trimQuery(change.SQL) + "\n"
+	switch {
+	case change.Kind == warehouse.MaterializedView:
+		return "CREATE MATERIALIZED VIEW " + rest + "WITH NO DATA"
+	case change.Operation == warehouse.Replace || change.Operation == warehouse.Reattach:
+		return "CREATE OR REPLACE VIEW " + rest
+	}
+	return "CREATE VIEW " + rest
+}
+
+func withOptions(options string) string {
+	if options == "" {
+		return ""
+	}
+	return " WITH (" + options + ")"
+}
+
+// needsFilling is true of every materialized view that is made, unless it takes the place of an unpopulated one.
+func (t *transaction) needsFilling(change *warehouse.Change) bool {
+	return definesView(change) && change.Kind == warehouse.MaterializedView && (!t.keepsKind(change) || t.definitions[change.Name].populated)
+}
+
+// restoreViews gives each rebuilt view what the old one had.
+func (t *transaction) restoreViews(ctx context.Context) (script, error) {
+	rebuilt := map[schema.Name]relation{}
+	for _, change := range t.changes {
+		if change.Operation == warehouse.Rebuild {
+			rebuilt[change.Name] = t.after.relations[change.Name]
+		}
+	}
+	defaultGrantees, err := readGrantees(ctx, t.conn, oidsOf(rebuilt))
+	if err != nil {
+		return nil, err
+	}
+	var statements script
+	for _, change := range t.changes {
+		view, ok := rebuilt[change.Name]
+		if !ok {
+			continue
+		}
+		old := t.definitions[change.Name]
+		hasColumn := func(name string) bool {
+			_, exists := findAttribute(t.after.columns(change.Name), name)
+			return name == "" || exists
+		}
+		for _, sql := range old.restoreAccess(view, defaultGrantees[view.oid], hasColumn, t.options.Log) {
+			statements = append(statements, statement{change, sql, "restore its owner and grants"})
+		}
+		if old.options != "" && !t.keepsKind(change) {
+			t.noteLoss(change, "the options "+old.options)
+		}
+		for _, p := range old.parts {
+			switch {
+			case !hasColumn(p.column), p.isCluster && change.Cluster != nil:
+			case p.portable || t.keepsKind(change):
+				statements = append(statements, statement{change, p.statement(view), "restore " + p.what})
+			default:
+				t.noteLoss(change, p.what)
+			}
+		}
+	}
+	return statements, nil
+}
+
+func (t *transaction) noteLoss(change *warehouse.Change, what string) {
+	t.options.Log(change.Name.String() + " becomes a " + string(change.Kind) + ", which cannot keep " + what + "; the old definition is in dpctl.backups")
+}
