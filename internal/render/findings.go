@@ -85,7 +85,7 @@ func Tally(findings schema.Diagnostics) string {
 func (p *Printer) finding(d schema.Diagnostic, dir string, style Style) {
 	line, column := d.Range.Position()
 	if d.Range.File != nil {
-		p.Print(Bold, "%s:%d:%d: ", path.Join(dir, d.Range.Path()), line, column)
+		p.Print(Bold, "%s:%d:%d: ", shownPath(dir, d.Range.Path()), line, column)
 	}
 	p.Print(style, "%s: ", d.Severity)
 	p.Print(Plain, "%s", d.Message)
@@ -122,4 +122,12 @@ func lastRunes(text string, n int) string {
 		return text
 	}
 	return "..." + string(runes[len(runes)-n:])
+}
+
+// shownPath leads to a file of the project, or to a variable file, whose path is absolute.
+func shownPath(dir, file string) string {
+	if path.IsAbs(file) {
+		return file
+	}
+	return path.Join(dir, file)
 }

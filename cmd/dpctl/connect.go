@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/dpctl/dpctl/apply"
+	"github.com/dpctl/dpctl/internal/localpg"
+	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+	"github.com/dpctl/dpctl/warehouse/bigquery"
+	"github.com/dpctl/dpctl/warehouse/postgres"
+)
+
+// connection is what the commands need of either adapter.
+type connection interface {
+	planning.Warehouse
+	apply.Warehouse
+	Lock(context.Context) (release func(), err error)
+}
+
+// service wires one kind of warehouse in. Where it connects comes from the environment and flags, never from HCL.
+type service struct {
+	rules func() warehouse.Rules
+	open  func(*app, context.Context, *project) (c connection, closeAll func(), err error)
+}
+
+var services = map[schema.Dialect]service{
+	schema.BigQuery: {bigquery.Rules, (*app).openBigQuery},
+	schema.Postgres: {postgres.Rules, (*app).openPostgres},
+}
+
+func (a *app) connect(ctx context.Context, p *project) (connection, func(), error) {
+	return services[p.Warehouse.Dialect].open(a, ctx, p)
+}
+
+func (a *app) openBigQuery(ctx context.Context, p *project) (connection, func(), error) {
+	if a.local {
+		return nil, nil, errors.New("--local runs a PostgreSQL, and this project's dialect is bigquery; to try changes safely, point project at a development one")
+	}
+	w, err := bigquery.Open(ctx, p.Warehouse, bigquery.Options{Endpoint: os.Getenv("DPCTL_BIGQUERY_ENDPOINT"), Log: notify})
+	if err != nil {
+		return nil, nil, err
+	}
+	return w, func() { w.Close() }, nil
+}
+
+func (a *app) openPostgres(ctx context.Context, p *project) (connection, func(), error) {
+	options, stopServer := postgres.Options{URL: os.Getenv("DPCTL_DATABASE_URL"), LockTimeout: a.lockTimeout, Log: notify}, func() {}
+	if a.local {
+		server, err := localpg.Start(ctx, p.dir)
+		if err != nil {
+			return nil, nil, err
+		}
+		options.URL, stopServer = server.URL(), func() { closeServer(server) }
+	}
+	w, err := postgres.Open(ctx, p.Warehouse, options)
+	if err != nil {
+		stopServer()
+		return nil, nil, err
+	}
+	return w, func() { w.Close(); stopServer() }, nil
+}
+
+func closeServer(server *localpg.Server) {
+	if err := server.Close(); err != nil {
+		notify("dpctl: cannot stop the local server: " + err.Error())
+	}
+}

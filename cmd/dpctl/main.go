@@ -1,0 +1,85 @@
+// Command dpctl runs a data warehouse from a git repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpctl/dpctl/apply"
+	"github.com/dpctl/dpctl/internal/render"
+)
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+const (
+	exitFailed   exitCode = 1
+	exitPending  exitCode = 2
+	exitFindings exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() { os.Exit(run(time.Now)) }
+
+func run(now func() time.Time) (code int) {
+	a := &app{now: now}
+	// Go exits a panic with 2, which here would mean that changes are pending.
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(os.Stderr, "dpctl: internal error, which is a bug in dpctl: %v\n%s", cause, debug.Stack())
+			code = int(exitFailed)
+		}
+	}()
+
+	err := a.rootCommand().ExecuteContext(context.Background())
+	if err == nil {
+		return 0
+	}
+	if code, silent := errors.AsType[exitCode](err); silent {
+		return int(code)
+	}
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		fmt.Fprintln(os.Stderr, strings.TrimSpace("dpctl: "+render.Clean(line)))
+	}
+	if _, refused := errors.AsType[*apply.Refusal](err); refused {
+		return int(exitFindings)
+	}
+	return int(exitFailed)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "dpctl",
+		Short:         "Run a data warehouse from a git repository",
+		Example:       "  dpctl init\n  dpctl lint\n  dpctl apply --local",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.startDir, "directory", "C", "", "the project's folder (default: found upwards from here)")
+	flags.StringArrayVar(&a.variables, "var", nil, "set a variable, as `NAME=VALUE`")
+	flags.StringArrayVar(&a.variableFiles, "var-file", nil, "read variables from a `FILE` of name = value lines")
+	flags.BoolVar(&a.local, "local", false, "use a private PostgreSQL that dpctl runs for this project")
+	root.AddCommand(a.initCommand(), a.fmtCommand(), a.lintCommand(), a.lineageCommand(), a.planCommand(), a.applyCommand(), a.localCommand())
+	return root
+}
+
+// interruptible returns a context that the first Ctrl-C or SIGTERM cancels. A second one ends the process.
+func interruptible(ctx context.Context) (context.Context, func()) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

@@ -1,0 +1,138 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/trace"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// LineageReport is the JSON output of lineage.
+type LineageReport struct {
+	FormatVersion int                      `json:"format_version"`
+	Objects       map[string]LineageObject `json:"objects"`
+	Findings      []Finding                `json:"findings,omitempty"`
+}
+
+// LineageObject is a node in a LineageReport.
+type LineageObject struct {
+	Kind     schema.Kind     `json:"kind"`
+	Complete bool            `json:"complete"`
+	Reads    []string        `json:"reads"`
+	Uses     []string        `json:"uses"`
+	Columns  []LineageColumn `json:"columns"`
+}
+
+// LineageColumn is a column or a field in a LineageReport.
+type LineageColumn struct {
+	Name     string          `json:"name"`
+	Type     string          `json:"type,omitempty"`
+	From     []string        `json:"from"`
+	PII      bool            `json:"pii"`
+	Complete bool            `json:"complete"`
+	Fields   []LineageColumn `json:"fields,omitempty"`
+}
+
+// NewLineageReport describes each declared object that has an item in the subgraph.
+func NewLineageReport(graph *lineage.Graph, part trace.Subgraph) LineageReport {
+	report := LineageReport{FormatVersion: FormatVersion, Objects: map[string]LineageObject{}}
+	for _, item := range part.Items {
+		if node := graph.Node(item.Object); node != nil {
+			report.Objects[node.Name.String()] = LineageObject{node.Kind, node.Complete, texts(node.Reads), texts(node.Uses), lineageColumns(node.Columns)}
+		}
+	}
+	return report
+}
+
+func texts[T fmt.Stringer](items []T) []string {
+	converted := make([]string, len(items))
+	for i, item := range items {
+		converted[i] = item.String()
+	}
+	return converted
+}
+
+func lineageColumns(columns []lineage.Column) []LineageColumn {
+	converted := make([]LineageColumn, len(columns))
+	for i, c := range columns {
+		converted[i] = LineageColumn{c.Name, c.Type.String(), texts(c.From), c.PII, c.Complete, lineageColumns(c.Fields)}
+	}
+	return converted
+}
+
+// Overview lists every node with what it reads.
+func (p *Printer) Overview(t trace.Tracer, items []trace.Item) {
+	for _, item := range items {
+		if t.Graph.Node(item.Object) != nil {
+			p.item(t, trace.Step{Item: item}, Bold, false)
+			(&tree{Printer: p, tracer: t, next: func(trace.Item) []trace.Step { return nil }, shown: map[trace.Item]bool{}}).branches(t.Up(item), "", 0)
+		}
+	}
+}
+
+// Tree writes what can be reached from an item, under a heading.
+func (p *Printer) Tree(t trace.Tracer, heading string, root trace.Item, next func(trace.Item) []trace.Step) {
+	p.Line(Bold, "%s", heading)
+	p.item(t, trace.Step{Item: root}, Bold, false)
+	steps := next(root)
+	if len(steps) == 0 {
+		p.Line(Faint, "└── nothing")
+	}
+	(&tree{Printer: p, tracer: t, next: next, shown: map[trace.Item]bool{root: true}}).branches(steps, "", 0)
+}
+
+type tree struct {
+	*Printer
+	tracer trace.Tracer
+	next   func(trace.Item) []trace.Step
+	shown  map[trace.Item]bool // each item is expanded once, or a deep diamond would print without end
+}
+
+// deepestIndent keeps the output of a long chain linear in its length.
+const deepestIndent = 40
+
+func (t *tree) branches(steps []trace.Step, indent string, depth int) {
+	for i, step := range steps {
+		branch, below := "├── ", "│   "
+		if i == len(steps)-1 {
+			branch, below = "└── ", "    "
+		}
+		if depth >= deepestIndent {
+			below = ""
+		}
+		var children []trace.Step
+		if !step.UseOnly {
+			children = t.next(step.Item)
+		}
+		repeated := t.shown[step.Item] && len(children) > 0
+		t.Print(Faint, "%s", indent+branch)
+		if t.item(t.tracer, step, Plain, repeated); !repeated && !step.UseOnly {
+			t.shown[step.Item] = true
+			t.branches(children, indent+below, depth+1)
+		}
+	}
+}
+
+func (p *Printer) item(t trace.Tracer, step trace.Step, style Style, repeated bool) {
+	node, column := t.Graph.Node(step.Object), t.Column(step.Item)
+	notes := []string{"undeclared"}
+	if node != nil {
+		notes[0] = string(node.Kind)
+	}
+	if column != nil && column.PII {
+		notes = append(notes, "pii")
+	}
+	if column != nil && !column.Complete || column == nil && node != nil && !node.Complete {
+		notes = append(notes, "lineage incomplete")
+	}
+	if step.UseOnly && node.Dashboard == nil && node.Complete {
+		notes = append(notes, "uses it without passing it on")
+	}
+	if repeated {
+		notes = append(notes, "see above")
+	}
+	p.Print(style, "%s", step.Item)
+	p.Line(Faint, " (%s)", strings.Join(notes, ", "))
+}

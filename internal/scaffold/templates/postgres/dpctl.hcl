@@ -1,0 +1,34 @@
+warehouse {
+  dialect = "postgres"
+  # Marks what this repository owns. No other repository on the same database may use it.
+  name = "{{name}}"
+}
+
+dataset "starter" {
+  description = "A first dataset, to be replaced by your own"
+}
+
+table "starter.orders" {
+  description = "One row an order"
+  owners      = ["data@example.com"]
+  primary_key = ["id"]
+
+  column "id" {
+    type     = "bigint"
+    required = true
+  }
+  column "ordered_at" {
+    type    = "timestamptz"
+    default = "now()"
+  }
+  column "amount" {
+    type        = "numeric(10,2)"
+    description = "The price paid, with tax"
+  }
+}
+
+view "starter.daily_revenue" {
+  description = "Orders and revenue for each day, in UTC"
+  owners      = ["data@example.com"]
+  sql         = file("daily_revenue.sql")
+}
