@@ -24,13 +24,9 @@ func (w *Warehouse) Apply(ctx context.Context, batch warehouse.Batch, progress w
 	}
 	defer w.unlock()
 
-	stopWatching := w.watchBlockers(ctx)
-	err := w.apply(ctx, batch, &reporter{progress: progress, wasSent: map[*warehouse.Change]bool{}})
-	blocker := stopWatching()
-	if refusal := refusedWith(err, lockNotAvailable); refusal != nil {
-		refusal.message, refusal.detail = fmt.Sprintf("gave up after waiting %s for a lock", w.options.LockTimeout), blocker
-	}
-	return err
+	return w.namingBlockers(ctx, func() error {
+		return w.apply(ctx, batch, &reporter{progress: progress, wasSent: map[*warehouse.Change]bool{}})
+	})
 }
 
 func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *reporter) error {
@@ -48,7 +44,7 @@ func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *re
 	groups, budget := groupChanges(batch.Changes, partitions), w.lockBudget
 	for first := true; first || len(groups) > 0; {
 		count, locks := groupsWithin(groups, budget)
-		if first && count < len(groups) {
+		if first && budget == w.lockBudget && count < len(groups) {
 			w.options.Log("these changes need more locks than the server has for one transaction, so they are applied in several")
 		}
 		changes := changesOf(groups[:count], batch.Changes)
@@ -61,9 +57,14 @@ func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *re
 			return (&transaction{Warehouse: w, changes: changes, report: report}).run(ctx)
 		})
 		// The estimate cannot see all that a view reads, nor what other sessions hold.
-		if refusedWith(err, outOfMemory) != nil && count > 1 {
+		full := refusedWith(err, outOfMemory)
+		if full != nil && count > 1 {
+			w.options.Log("the server ran out of locks, so the changes are applied in smaller transactions")
 			budget = locks / 2
 			continue
+		}
+		if full != nil && len(changes) > 1 {
+			full.detail = fmt.Sprintf("%d changes must commit together, because views are dropped to make way for one another", len(changes))
 		}
 		if err != nil {
 			return err

@@ -147,9 +147,11 @@ func refusalVerdict(refusal *pgconn.PgError, query string) warehouse.DryRun {
 }
 
 var (
-	systemColumn   = regexp.MustCompile(`\b(ctid|tableoid|xmin|xmax|cmin|cmax)\b`)
-	tableOnlyWords = regexp.MustCompile(`(?i)\b(tablesample|only|table)\b`)
-	anonymousRow   = regexp.MustCompile(`\brecord\b`)
+	systemColumn = regexp.MustCompile(`\b(ctid|tableoid|xmin|xmax|cmin|cmax)\b`)
+	// What only a table's name can follow, or be followed by.
+	beforeTableOnly = regexp.MustCompile(`(?i)\b(only|table)[\s(]*$`)
+	afterTableOnly  = regexp.MustCompile(`(?i)^tablesample\b`)
+	anonymousRow    = regexp.MustCompile(`\brecord\b`)
 	// A literal that names a relation, or a column written with its schema.
 	relationByName = regexp.MustCompile(`^('|("[^"]+"|[\pL\w$]+)\s*\.\s*("[^"]+"|[\pL\w$]+)\s*\.)`)
 )
@@ -157,14 +159,17 @@ var (
 // needsRealTable reports whether a subquery in the place of a table can be the whole cause of a refusal.
 func needsRealTable(refusal *pgconn.PgError, query string) bool {
 	characters := []rune(query)
-	culprit := string(characters[min(max(int(refusal.Position)-1, 0), len(characters)):])
+	position := min(max(int(refusal.Position)-1, 0), len(characters))
+	before, culprit := string(characters[:position]), string(characters[position:])
 	switch refusal.Code {
 	case "42803": // grouping by a primary key
 		return true
 	case "42703": // an undefined column
 		return systemColumn.MatchString(refusal.Message)
-	case "42601", "0A000": // syntax, or a feature
-		return tableOnlyWords.MatchString(query)
+	case "42601": // syntax
+		return beforeTableOnly.MatchString(before) || afterTableOnly.MatchString(culprit)
+	case "0A000": // a feature, such as sampling a WITH query
+		return strings.Contains(refusal.Message, "TABLESAMPLE")
 	case "42P01", "3F000": // an undefined table or schema
 		return relationByName.MatchString(culprit)
 	case "42704": // an undefined type, which may be the table's row type

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -83,8 +82,18 @@ func failure(ctx context.Context, doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", doing, explain(ctx, err))
+	return &stepError{doing, explain(ctx, err)}
 }
+
+// stepError builds its text when asked, unlike fmt.Errorf, so that callers can still add to the refusal inside.
+type stepError struct {
+	doing string
+	err   error
+}
+
+func (e *stepError) Error() string { return e.doing + ": " + e.err.Error() }
+
+func (e *stepError) Unwrap() error { return e.err }
 
 // refusedWith returns the server's refusal if it has this code, and otherwise nil.
 func refusedWith(err error, code string) *serverError {

@@ -74,6 +74,17 @@ SELECT coalesce((SELECT relation::regclass::text FROM pg_locks WHERE pid = $1 AN
 FROM pg_stat_activity a WHERE a.pid = ANY (pg_blocking_pids($1))
 HAVING count(*) > 0`
 
+// namingBlockers does some work, and adds to a lock timeout who was in the way.
+func (w *Warehouse) namingBlockers(ctx context.Context, work func() error) error {
+	stop := w.watchBlockers(ctx)
+	err := work()
+	blocker := stop()
+	if refusal := refusedWith(err, lockNotAvailable); refusal != nil {
+		refusal.message, refusal.detail = fmt.Sprintf("gave up after waiting %s for a lock", w.options.LockTimeout), blocker
+	}
+	return err
+}
+
 // watchBlockers looks from a second session at what the first one waits for, because after a lock timeout the
 // server no longer knows. The function that it returns stops it, and gives what it saw last, or "".
 func (w *Warehouse) watchBlockers(ctx context.Context) (stop func() string) {

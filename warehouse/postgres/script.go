@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -61,7 +60,7 @@ func (s statement) failed(err error) error {
 		refusal.hint = "the view cannot be replaced in place: run again with --rebuild " + s.change.Name.String()
 	}
 	if s.purpose != "" {
-		err = fmt.Errorf("%s: %w", s.purpose, err)
+		err = &stepError{s.purpose, err}
 	}
 	return &warehouse.ChangeError{Name: s.change.Name, Err: err}
 }

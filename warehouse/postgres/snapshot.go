@@ -24,11 +24,11 @@ func (w *Warehouse) Snapshot(ctx context.Context, scope warehouse.Scope) (*wareh
 		},
 		objects: map[uint32]*warehouse.Object{},
 	}
-	if err := r.read(ctx, scope); err != nil {
+	if err := w.namingBlockers(ctx, func() error { return failure(ctx, "read the database", r.read(ctx, scope)) }); err != nil {
 		if w.conn.PgConn().TxStatus() != 'I' {
 			cleanUp(w.conn, "ROLLBACK")
 		}
-		return nil, failure(ctx, "read the database", err)
+		return nil, err
 	}
 	return r.snapshot, nil
 }
