@@ -1,22 +1,202 @@
 package lineage
 
-import "github.com/dpctl/dpctl/schema"
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 
-// Analyze builds the graph of a project. Relations add what a warehouse knows of its objects.
+	"github.com/dpctl/dpctl/lineage/internal/resolve"
+	"github.com/dpctl/dpctl/lineage/internal/tree"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// analysis is the state of one call of Analyze.
+type analysis struct {
+	warehouse schema.Warehouse
+	front     frontEnd
+	rules     *resolve.Rules
+	units     []*unit // sorted by name
+	byName    map[schema.Name]*unit
+}
+
+// unit is an object while it is analysed.
+type unit struct {
+	node    *Node
+	index   int
+	live    *Relation
+	sql     *schema.SQL
+	query   *tree.Query // nil when the SQL is absent or unreadable, and once it is resolved
+	assumed []Reference
+	needs   []*unit
+	table   *resolve.Table // set before any reader is resolved
+}
+
+func (u *unit) managed() bool { return u.node.Kind != schema.KindSource }
+func (u *unit) assumes() bool { return u.node.Object != nil && u.node.Object.AssumeReads != nil }
+
+func (u *unit) report(p *tree.Problem) {
+	problem := Problem{Kind: ProblemKind(p.Kind), Message: p.Message, Column: p.Column, Range: u.sql.Locate(p.Start, p.End)}
+	u.node.Problems = append(u.node.Problems, problem)
+}
+
+// Analyze builds the graph of a project. Relations add what the warehouse knows of its objects.
+// It never fails: whatever is wrong or unknown is recorded in the node concerned.
 func Analyze(p *schema.Project, live ...Relation) *Graph {
-	g := &Graph{byName: map[schema.Name]*Node{}}
-	for _, o := range p.Objects {
-		n := &Node{Name: o.Name, Kind: o.Kind, Object: o}
-		g.Nodes, g.byName[o.Name] = append(g.Nodes, n), n
+	a := newAnalysis(p, live)
+	inParallel(a.units, a.prepare)
+	groups := groupsOf(a.units)
+	for _, level := range levelsOf(groups, len(a.units)) {
+		inParallel(level, a.resolveGroup)
+	}
+
+	// Only resolving tells a table from an array path, so the final order comes from what was really read.
+	for _, u := range a.units {
+		u.needs = u.needs[:0]
+		for _, name := range u.node.Reads {
+			if read := a.byName[name]; read != nil {
+				u.needs = append(u.needs, read)
+			}
+		}
+	}
+	g := &Graph{byName: make(map[schema.Name]*Node, len(a.units)), readers: make(map[schema.Name][]*Node, len(a.units))}
+	for _, group := range groupsOf(a.units) {
+		var names []schema.Name
+		for _, u := range group {
+			g.Nodes, names = append(g.Nodes, u.node), append(names, u.node.Name)
+		}
+		if group.isCycle() {
+			g.Cycles = append(g.Cycles, names)
+		}
+	}
+	for _, d := range p.Dashboards {
+		g.Nodes = append(g.Nodes, a.dashboard(d))
+	}
+	for _, n := range g.Nodes {
+		g.byName[n.Name] = n
+		for _, name := range n.Reads {
+			g.readers[name] = append(g.readers[name], n)
+		}
+	}
+	for _, readers := range g.readers {
+		slices.SortFunc(readers, func(a, b *Node) int { return a.Name.Compare(b.Name) })
 	}
 	return g
 }
 
-// Rewrite returns Query with some of its table references replaced by bracketed subqueries.
-func (n *Node) Rewrite(replace func(schema.Name) (subquery string, ok bool)) string { return n.Query }
+func newAnalysis(p *schema.Project, live []Relation) *analysis {
+	front := frontEndFor(p.Warehouse)
+	a := &analysis{warehouse: p.Warehouse, front: front, rules: front.Rules(), byName: make(map[schema.Name]*unit, len(p.Objects))}
+	add := func(name schema.Name, kind schema.Kind) *unit {
+		if a.byName[name] == nil {
+			a.byName[name] = &unit{node: &Node{Name: name, Kind: kind, front: front}}
+			a.units = append(a.units, a.byName[name])
+		}
+		return a.byName[name]
+	}
+	for _, o := range p.Objects {
+		u := add(o.Name, o.Kind)
+		u.node.Kind, u.node.Object, u.sql = o.Kind, o, o.SQL
+	}
+	for i, r := range live {
+		u := add(r.Name, schema.KindSource)
+		if u.live = &live[i]; u.sql == nil && r.SQL != "" {
+			u.sql = &schema.SQL{Text: r.SQL}
+		}
+	}
+	slices.SortFunc(a.units, func(x, y *unit) int { return x.node.Name.Compare(y.node.Name) })
+	for i, u := range a.units {
+		u.index = i
+	}
+	return a
+}
 
-// CheckExpression reports why text is not exactly one expression that is safe to place in brackets.
-func CheckExpression(d schema.Dialect, text string) error { return nil }
+// prepare parses a unit's SQL, and finds the units that must be resolved before it.
+func (a *analysis) prepare(u *unit) {
+	if u.sql != nil {
+		u.parse(a.front)
+	}
+	if u.query != nil {
+		for _, t := range u.query.Tables {
+			u.needs = append(u.needs, a.matching(t.Name, t.Wildcard)...)
+		}
+	}
+	if u.assumes() {
+		a.assume(u)
+	}
+	slices.SortFunc(u.needs, func(x, y *unit) int { return x.index - y.index })
+	u.needs = slices.Compact(u.needs)
+}
 
-// SameQuery reports whether two texts are certainly the same query.
-func SameQuery(d schema.Dialect, a, b string) bool { return a == b }
+func (a *analysis) assume(u *unit) {
+	for _, written := range u.node.Object.AssumeReads {
+		name, err := a.parseName(written.Text)
+		if err != nil {
+			u.node.Problems = append(u.node.Problems, Problem{Kind: InvalidQuery, Message: err.Error(), Range: written.Range})
+			continue
+		}
+		matches := a.matching(name, strings.HasSuffix(name.Object, "*"))
+		if len(matches) == 0 {
+			u.assumed = append(u.assumed, Reference{Name: name, Range: written.Range})
+		}
+		for _, match := range matches {
+			u.assumed, u.needs = append(u.assumed, Reference{Name: match.node.Name, Range: written.Range}), append(u.needs, match)
+		}
+	}
+}
+
+// parseName reads a name written in HCL, where the warehouse's own project may be spelled out.
+func (a *analysis) parseName(text string) (schema.Name, error) {
+	name, err := schema.ParseName(text)
+	if name.Project == a.warehouse.Project || slices.Contains(a.warehouse.Aliases, name.Project) {
+		name.Project = ""
+	}
+	return name, err
+}
+
+// matching returns the unit of that name, or every table that a wildcard covers. The caller must not change the result.
+func (a *analysis) matching(name schema.Name, wildcard bool) []*unit {
+	if !wildcard {
+		if u := a.byName[name]; u != nil {
+			return a.units[u.index : u.index+1]
+		}
+		return nil
+	}
+	name.Object = strings.TrimSuffix(name.Object, "*")
+	first, _ := slices.BinarySearchFunc(a.units, name, func(u *unit, name schema.Name) int { return u.node.Name.Compare(name) })
+	var matches []*unit
+	for _, u := range a.units[first:] {
+		n := u.node.Name
+		if n.Project != name.Project || n.Dataset != name.Dataset || !strings.HasPrefix(n.Object, name.Object) {
+			break
+		}
+		if u.node.Kind != schema.KindView {
+			matches = append(matches, u)
+		}
+	}
+	return matches
+}
+
+func (a *analysis) catalog(t *tree.Table) []*resolve.Table {
+	var tables []*resolve.Table
+	for _, u := range a.matching(t.Name, t.Wildcard) {
+		tables = append(tables, u.table)
+	}
+	return tables
+}
+
+func inParallel[T any](items []T, do func(T)) {
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+			do(items[i])
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+}

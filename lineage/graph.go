@@ -18,7 +18,7 @@ type Graph struct {
 	// Nodes holds every table, view, source and dashboard, and every Relation that was passed in.
 	// Each comes after all that it reads, cycles aside, and the same project always gives the same order.
 	Nodes []*Node
-	// Cycles lists the groups of objects that read each other. A source may read itself.
+	// Cycles lists the groups of objects that read each other. A source or a table may read itself.
 	Cycles [][]schema.Name
 
 	byName  map[schema.Name]*Node
@@ -48,12 +48,23 @@ type Node struct {
 	ReadsKnown bool
 	// ColumnsKnown is false when Columns may lack a column, as with * over an unknown table.
 	ColumnsKnown bool
+	// HasParameters and ReadsItself are allowed in the SQL of a table or a source, which then cannot run on its own.
+	HasParameters, ReadsItself bool
 
 	Reads      []schema.Name // sorted; with wildcards expanded, and without INFORMATION_SCHEMA and pg_catalog
 	References []Reference   // each place where the SQL, assume_reads or reads names an object
 	Uses       []ColumnRef   // sorted
 	Columns    []Column      // in output order
+	Joins      []Join        // each equi-join between stored columns
 	Problems   []Problem
+
+	front frontEnd
+}
+
+// Join is a key on which the SQL matches the rows of two objects, or of one with itself: Left[i] equals Right[i].
+// It comes from ON, USING or WHERE, and is traced through whatever leaves the values unchanged.
+type Join struct {
+	Left, Right []ColumnRef // each within one object; that of Left sorts first
 }
 
 // Reference is one mention of an object.
@@ -64,12 +75,16 @@ type Reference struct {
 
 // Column is an output column, or a field of one.
 type Column struct {
-	Name     string
-	Type     schema.Type // zero where it is not declared, passed through or cast
-	From     []ColumnRef // sorted; for a struct, all that flows into any field
-	Fields   []Column
-	PII      bool // set when any field is
+	Name   string
+	Type   schema.Type // zero where it is not declared, passed through or cast
+	From   []ColumnRef // sorted; for a struct, all that flows into any field
+	Fields []Column
+	PII    bool // set when any field is
+	// PIIFrom is the part of From that brings personal data. It is empty where pii is only declared or assumed.
+	PIIFrom  []ColumnRef
 	Complete bool // false when From may lack a column
+	// Unchanged is set when the value is that of the one column in From, as it is.
+	Unchanged bool
 }
 
 // ColumnRef names a column, or a field as "profile.phone".

@@ -1,0 +1,84 @@
+package lineage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage/internal/resolve"
+	"github.com/dpctl/dpctl/schema"
+)
+
+func (a *analysis) dashboard(d *schema.Dashboard) *Node {
+	n := &Node{Name: schema.Name{Object: d.Name}, Kind: schema.KindDashboard, Dashboard: d, Complete: true, ReadsKnown: true, ColumnsKnown: true}
+	for _, read := range d.Reads {
+		name, err := a.parseName(read.Text)
+		if err != nil {
+			n.Complete, n.ReadsKnown = false, false
+			n.Problems = append(n.Problems, Problem{Kind: InvalidQuery, Message: err.Error(), Range: read.Range})
+			continue
+		}
+		name, path := a.splitColumn(name)
+		n.References = append(n.References, Reference{Name: name, Range: read.Range})
+		table := &resolve.Table{Name: name, Open: true}
+		if u := a.byName[name]; u != nil {
+			table = u.table
+		} else {
+			n.Complete = false
+		}
+		if path != "" {
+			a.useColumn(n, table, path, read.Range)
+		}
+	}
+	n.Reads = readsOf(n.References)
+	slices.SortFunc(n.Uses, func(x, y ColumnRef) int { return cmp.Or(x.Object.Compare(y.Object), cmp.Compare(x.Column, y.Column)) })
+	n.Uses = slices.Compact(n.Uses)
+	return n
+}
+
+// splitColumn parts "table.column.field". A PostgreSQL name can hold a dot, so the longest known object wins.
+func (a *analysis) splitColumn(whole schema.Name) (name schema.Name, path string) {
+	for name = whole; a.byName[name] == nil && strings.Contains(name.Object, "."); {
+		name.Object = name.Object[:strings.LastIndexByte(name.Object, '.')]
+	}
+	return name, strings.TrimPrefix(whole.Object[len(name.Object):], ".")
+}
+
+func (a *analysis) useColumn(n *Node, t *resolve.Table, path string, at schema.Range) {
+	current := &resolve.Column{Fields: t.Columns, Shape: resolve.Struct, Untyped: t.Open}
+	steps := strings.Split(path, ".")
+	if slices.ContainsFunc(t.Columns, func(c resolve.Column) bool { return c.Name == path }) {
+		steps = []string{path}
+	}
+	for _, step := range steps {
+		i := slices.IndexFunc(current.Fields, func(c resolve.Column) bool { return a.rules.SameName(c.Name, step) })
+		switch {
+		case i >= 0:
+			current = &current.Fields[i]
+		case current.Untyped:
+			n.Complete = false
+			current = &resolve.Column{Path: strings.TrimPrefix(current.Path+"."+step, "."), Shape: resolve.Unknown, Untyped: a.rules.TracksFields}
+		case current.Shape == resolve.Struct || current.Shape == resolve.Plain:
+			n.Complete = false
+			n.Problems = append(n.Problems, Problem{Kind: UnknownColumn, Message: missing(t, current, step), Column: step, Range: at})
+			return
+		}
+	}
+	n.Uses = append(n.Uses, ColumnRef{Object: t.Name, Column: current.Path})
+}
+
+func missing(t *resolve.Table, parent *resolve.Column, name string) string {
+	message := fmt.Sprintf("%s has no column %q", t.Name, name)
+	if parent.Path != "" {
+		message = fmt.Sprintf("%s.%s has no field %q", t.Name, parent.Path, name)
+	}
+	names := make([]string, len(parent.Fields))
+	for i, c := range parent.Fields {
+		names[i] = c.Name
+	}
+	if hint := schema.DidYouMean(name, names); hint != "" {
+		return message + "." + hint
+	}
+	return message
+}

@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage/internal/tree"
+)
+
+// flow says how a function's arguments reach its result.
+type flow uint8
+
+const (
+	unknownFlow flow = iota // all of them, into a result of any shape
+	scalarFlow
+	countFlow
+	firstArgument   // the result is its first argument, an element of it, or an array of it
+	firstOrFallback // or the first or the third
+	anyArgument
+)
+
+var flows = func() map[string]flow {
+	result := map[string]flow{}
+	for f, names := range map[flow]string{
+		countFlow: `count regr_count row_number rank dense_rank percent_rank cume_dist ntile
+			cardinality array_length json_array_length jsonb_array_length`,
+		firstArgument:   `array_agg any_value min max first_value last_value nth_value unnest array_remove array_fill trim_array`,
+		firstOrFallback: `lag lead`,
+		anyArgument:     `array_cat array_append array_prepend array_replace`,
+		// A function missing here loses only the knowledge that its result has no fields.
+		scalarFlow: `generate_series generate_subscripts regexp_match regexp_matches regexp_split_to_array regexp_split_to_table
+			regexp_replace string_to_array string_to_table array_to_string array_positions tsvector_to_array xpath parse_ident
+			json_object_keys jsonb_object_keys jsonb_path_query jsonb_path_query_array jsonb_path_query_first
+			json_extract_path json_extract_path_text jsonb_extract_path jsonb_extract_path_text json_agg jsonb_agg
+			json_build_object jsonb_build_object json_build_array jsonb_build_array to_json to_jsonb row_to_json
+			sum avg string_agg bool_and bool_or abs round trunc ceil floor power sqrt random
+			concat concat_ws format lower upper initcap btrim ltrim rtrim left right substr substring split_part replace length md5
+			now date date_trunc date_part extract age timezone to_char to_date to_timestamp to_number
+			to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			result[name] = f
+		}
+	}
+	return result
+}()
+
+func flowOf(name string) flow { return flows[name] }
+
+// outputColumns are the columns of the functions that name their own.
+var outputColumns = map[string][]string{
+	"json_each": {"key", "value"}, "json_each_text": {"key", "value"}, "jsonb_each": {"key", "value"}, "jsonb_each_text": {"key", "value"},
+	"json_array_elements": {"value"}, "json_array_elements_text": {"value"}, "jsonb_array_elements": {"value"}, "jsonb_array_elements_text": {"value"},
+}
+
+// builtInName returns the name of the function called, or "" if it is in a schema of the user's.
+func builtInName(call node) string {
+	names := call.get("funcname")
+	if names.count() > 1 && names.first().first().get("sval").raw() != "pg_catalog" {
+		return ""
+	}
+	return names.last().first().get("sval").raw()
+}
+
+func (l *lowerer) call(n node) tree.Expr {
+	l.locate(n)
+	name := builtInName(n)
+	f, c := flowOf(name), &tree.Choice{}
+	i := 0
+	for arg := range n.get("args").members() {
+		if f == anyArgument || f >= firstArgument && i == 0 || f == firstOrFallback && i == 2 {
+			l.addOption(c, arg)
+		} else {
+			c.Conditions = l.collect(c.Conditions, arg)
+		}
+		i++
+	}
+	c.Conditions = l.collect(c.Conditions, n.get("agg_order"), n.get("agg_filter"), n.get("over"))
+	switch columns := outputColumns[name]; {
+	case f >= firstArgument:
+		return c
+	case f == countFlow:
+		return &tree.Call{Result: tree.Count, Args: c.Conditions}
+	case f == scalarFlow || len(columns) == 1:
+		return tree.Mix(c.Conditions)
+	case len(columns) > 1:
+		row, value := &tree.Struct{}, &tree.Shared{Expr: tree.Mix(c.Conditions)}
+		for _, column := range columns {
+			row.Items = append(row.Items, tree.Item{Name: tree.Ident{Name: column, Span: l.here()}, Expr: value})
+		}
+		return row
+	}
+	return &tree.Call{Result: tree.Opaque, Args: c.Conditions}
+}

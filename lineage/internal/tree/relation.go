@@ -1,0 +1,220 @@
+// Package tree is the one small syntax tree that every dialect is lowered to.
+// It keeps what decides lineage and nothing else: no literals, no operators and no function names.
+package tree
+
+import "github.com/dpctl/dpctl/schema"
+
+// Span is a range of bytes in the SQL text.
+type Span struct{ Start, End int }
+
+// Ident is a name, without its quotes. An empty Name is absent or anonymous.
+type Ident struct {
+	Name string
+	Span
+}
+
+// Relation is anything that gives rows: a query, or an item of a FROM clause.
+type Relation interface{ relation() }
+
+// Table names a stored object.
+type Table struct {
+	Name schema.Name // zero when only Path can be meant
+	Span
+	// Path is set when the same words could name an array of a row in scope.
+	Path *Path
+	// Wildcard makes Name.Object, which ends in "*", stand for every table with that prefix.
+	Wildcard bool
+	// System marks the warehouse's own catalog, unless the project knows an object of this name.
+	System bool
+	Site   Site
+}
+
+// Site says how to put a subquery in the place of a table.
+type Site struct {
+	Span                 // the text to replace
+	Before, After string // what must surround the subquery, such as the alias that was implicit
+	Edits         []Edit // what must change elsewhere
+}
+
+// Edit replaces a span of the text.
+type Edit struct {
+	Span
+	Text string
+}
+
+// CTE is one entry of a WITH clause.
+type CTE struct {
+	Name    Ident
+	Columns []Ident
+	Query   Relation
+	// Extra are the columns that clauses such as CYCLE add. They see the CTE's other columns.
+	Extra []Item
+}
+
+// CTERef reads a CTE.
+type CTERef struct{ CTE *CTE }
+
+// With is a query and the CTEs that it defines.
+type With struct {
+	CTEs []*CTE
+	Body Relation
+}
+
+// Aliased hides the range variables of Input, and offers its rows under Name.
+type Aliased struct {
+	Input   Relation
+	Name    Ident
+	Dataset string  // set when "dataset.name.column" can refer to it
+	Columns []Ident // new names for the leading columns
+	Lateral bool
+}
+
+// Unnest has one row for each element of an array. It sees the items before it in its FROM clause.
+type Unnest struct{ Array Expr }
+
+// JoinKind says which sides of a join keep all their rows.
+type JoinKind uint8
+
+// The kinds of join. A cross join is an inner one.
+const (
+	Inner JoinKind = iota
+	Left
+	Right
+	Full
+)
+
+// Join puts two relations side by side.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Relation
+	On          Expr
+	Using       []Ident
+	UsingAlias  Ident
+	Natural     bool
+}
+
+// RowForm says what a SELECT makes of its items.
+type RowForm uint8
+
+// The forms of a row.
+const (
+	AsColumns RowForm = iota
+	AsStruct
+	AsValue
+)
+
+// Select computes columns.
+type Select struct {
+	From     Relation // may be nil
+	Items    []Item
+	Form     RowForm
+	Distinct bool
+	Where    Expr
+	Windows  []Window
+	// The other clauses matter only for the names in them, so they are grouped by what those can mean.
+	InputsOnly   []Expr
+	InputsFirst  []Expr
+	OutputsFirst []Expr
+	Ordinals     []Ordinal
+	// KeepsRanges leaves the range variables of From in scope, as a pipe operator does.
+	KeepsRanges bool
+}
+
+// Item is one entry of a select list: an expression, or a star.
+type Item struct {
+	Name Ident // for an anonymous item, only its Span is set
+	Expr Expr  // with Star, the row or struct to expand, or nil for all of FROM
+	Star *Star
+}
+
+// Star holds the modifiers of a "*".
+type Star struct {
+	Except  []Ident
+	Replace []Item
+	Rename  []Rename
+}
+
+// Rename gives a column a new name.
+type Rename struct{ Old, New Ident }
+
+// Window is a named window.
+type Window struct {
+	Name string
+	Keys Expr
+}
+
+// Ordinal refers to an output column by its position, counting from 1.
+type Ordinal struct {
+	Position int
+	Span
+}
+
+// Filter passes its input through, after evaluating expressions over it.
+type Filter struct {
+	Input    Relation
+	Where    Expr
+	Exprs    []Expr
+	Ordinals []Ordinal
+}
+
+// Matching says how a set operation pairs the columns of its inputs.
+type Matching uint8
+
+// The ways to pair columns.
+const (
+	ByPosition Matching = iota
+	SameNames
+	CommonNames
+	LeftNames
+	AllNames
+)
+
+// SetOp is a UNION, an INTERSECT, an EXCEPT or the rows of a VALUES list.
+type SetOp struct {
+	First Relation
+	Rest  []Operand
+}
+
+// Operand is a further input of a set operation.
+type Operand struct {
+	Input     Relation
+	Span      // of the operator
+	Matching  Matching
+	On        []Ident
+	Subtracts bool // its values only remove rows
+}
+
+// Pivot turns the values of For into columns.
+type Pivot struct {
+	Input      Relation
+	Aggregates []Expr
+	For        Expr
+	Columns    []PivotColumn
+}
+
+// PivotColumn is one output of a Pivot. An empty Name could not be worked out.
+type PivotColumn struct {
+	Name      Ident
+	Aggregate int
+}
+
+// Unpivot turns columns into rows. Each of Groups has one input column for each of Values.
+type Unpivot struct {
+	Input  Relation
+	Values []Ident
+	Label  Ident
+	Groups [][]Ident
+}
+
+func (*Table) relation()   {}
+func (*CTERef) relation()  {}
+func (*With) relation()    {}
+func (*Aliased) relation() {}
+func (*Unnest) relation()  {}
+func (*Join) relation()    {}
+func (*Select) relation()  {}
+func (*Filter) relation()  {}
+func (*SetOp) relation()   {}
+func (*Pivot) relation()   {}
+func (*Unpivot) relation() {}
+func (*Unknown) relation() {}

@@ -1,0 +1,144 @@
+package lineage
+
+import (
+	"slices"
+
+	"github.com/dpctl/dpctl/lineage/internal/resolve"
+	"github.com/dpctl/dpctl/lineage/internal/tree"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// maxRounds bounds the passes over objects that read each other, while personal data still spreads among them.
+const maxRounds = 16
+
+func (a *analysis) resolveGroup(g group) {
+	results, shapes := make([]resolve.Result, len(g)), make([]shape, len(g))
+	loops, isCycle := g.loops(), g.isCycle()
+	if loops {
+		for _, u := range g {
+			u.table = a.tableOf(u, a.shapeOf(u, &resolve.Result{Open: true}))
+		}
+	}
+	for round, before := 0, -1; round < maxRounds; round++ {
+		personal := 0
+		for i, u := range g {
+			results[i] = a.resolve(u)
+			shapes[i] = a.shapeOf(u, &results[i])
+			shapes[i].open = shapes[i].open || isCycle && !shapes[i].declared
+			u.table = a.tableOf(u, shapes[i])
+			personal += countPII(u.table)
+		}
+		if !loops || personal == before {
+			break
+		}
+		before = personal
+	}
+	for i, u := range g {
+		a.fill(u, &results[i], shapes[i], isCycle)
+		u.query = nil
+	}
+}
+
+func (a *analysis) resolve(u *unit) resolve.Result {
+	switch {
+	case u.sql == nil && !u.assumes():
+		return resolve.Result{Open: true}
+	case u.query == nil:
+		return resolve.Result{Open: true, Incomplete: true, HidesReads: true}
+	}
+	var expected []string
+	fields, _ := u.declaredFields()
+	for _, f := range fields {
+		expected = append(expected, f.Name)
+	}
+	return resolve.Resolve(u.query, a.rules, a.catalog, expected)
+}
+
+func countPII(t *resolve.Table) int {
+	count := countPIIColumns(t.Columns)
+	if t.OthersPII {
+		count++
+	}
+	return count
+}
+
+func countPIIColumns(columns []resolve.Column) (count int) {
+	for i := range columns {
+		if columns[i].PII {
+			count += 1 + countPIIColumns(columns[i].Fields)
+		}
+	}
+	return count
+}
+
+// fill copies the result of resolving into the unit's node.
+func (a *analysis) fill(u *unit, r *resolve.Result, s shape, inCycle bool) {
+	n := u.node
+	n.References = make([]Reference, 0, len(r.References)+len(u.assumed))
+	slices.SortStableFunc(r.References, func(a, b resolve.Reference) int { return a.Start - b.Start })
+	for _, ref := range r.References {
+		n.References = append(n.References, Reference{Name: ref.Name, Range: u.sql.Locate(ref.Start, ref.End)})
+	}
+	n.References = append(n.References, u.assumed...)
+	n.Reads = readsOf(n.References)
+	n.ReadsItself = slices.Contains(n.Reads, n.Name)
+	n.Uses = refsOf(r.Uses)
+	n.Columns = columnsOf(s.columns, !inCycle && !u.assumes())
+	for _, j := range r.Joins {
+		n.Joins = append(n.Joins, Join{Left: refsOf(j.Left), Right: refsOf(j.Right)})
+	}
+	n.ReadsKnown = !r.HidesReads || u.assumes()
+	n.ColumnsKnown = !s.open
+	n.Complete = !r.Incomplete && !inCycle && !u.assumes() && n.ReadsKnown && n.ColumnsKnown &&
+		!slices.ContainsFunc(n.Columns, func(c Column) bool { return !c.Complete })
+
+	for i, p := range r.Problems {
+		silenced := inCycle && p.Kind != tree.TooComplex || p.Kind == tree.StarOverSource && !u.managed() || p.Kind == tree.Unsupported && u.assumes()
+		if !silenced {
+			u.report(&r.Problems[i])
+		}
+	}
+	slices.SortStableFunc(n.Problems, func(a, b Problem) int { return a.Range.Start - b.Range.Start })
+	n.Problems = slices.Compact(n.Problems)
+}
+
+func readsOf(references []Reference) []schema.Name {
+	if len(references) == 0 {
+		return nil
+	}
+	names := make([]schema.Name, len(references))
+	for i, ref := range references {
+		names[i] = ref.Name
+	}
+	slices.SortFunc(names, schema.Name.Compare)
+	return slices.Compact(names)
+}
+
+func refsOf(columns []*resolve.Column) []ColumnRef {
+	if len(columns) == 0 {
+		return nil
+	}
+	refs := make([]ColumnRef, len(columns))
+	for i, c := range columns {
+		refs[i] = ColumnRef{Object: c.Table.Name, Column: c.Path}
+	}
+	return refs
+}
+
+func columnsOf(outputs []resolve.Output, trusted bool) []Column {
+	if len(outputs) == 0 {
+		return nil
+	}
+	columns := make([]Column, len(outputs))
+	for i := range outputs {
+		o := &outputs[i]
+		columns[i] = Column{
+			Name: o.Name, From: refsOf(o.From), Fields: columnsOf(o.Fields, trusted),
+			PII: o.PII, PIIFrom: refsOf(o.PIIFrom), Complete: o.Complete && trusted, Unchanged: o.Unchanged,
+		}
+		if o.Type != nil {
+			columns[i].Type = *o.Type
+		}
+	}
+	return columns
+}
