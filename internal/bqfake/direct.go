@@ -90,7 +90,7 @@ func (s *Server) EditTable(name string, edit func(*rest.Table)) error {
 			edited.Labels = map[string]string{}
 		}
 		edit(edited)
-		if edited = clone(edited); queryOf(edited) != queryOf(t.Table) {
+		if edited = clone(edited); queryOf(edited) != "" && queryOf(edited) != queryOf(t.Table) {
 			if refused = s.deriveSchema(edited); refused != nil {
 				return
 			}

@@ -1,0 +1,98 @@
+package bigquery
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/bqfake"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+func TestOpenSaysWhatToSet(t *testing.T) {
+	serve := func(handler http.HandlerFunc) string {
+		server := httptest.NewServer(handler)
+		t.Cleanup(server.Close)
+		return server.URL + endpointPath
+	}
+	fake := bqfake.New("other")
+	defer fake.Close()
+	dead := bqfake.New("acme")
+	address := strings.TrimPrefix(fake.Endpoint(), "http://")
+	tests := map[string]struct{ endpoint, want string }{
+		"no scheme":     {address, "is not an HTTP URL: set DPCTL_BIGQUERY_ENDPOINT"},
+		"unparsable":    {"http://me:hunter2 @" + address, "is not an HTTP URL"},
+		"password":      {"http://me:hunter2@" + address, "takes no user, password or parameters"},
+		"key":           {fake.Endpoint() + "?key=hunter2", "takes no user, password or parameters"},
+		"wrong path":    {strings.TrimSuffix(fake.Endpoint(), "v2/"), "does not end in /bigquery/v2/"},
+		"wrong project": {fake.Endpoint(), `cannot use the BigQuery project "acme": check project in the warehouse block`},
+		"dead":          {dead.Endpoint(), "set DPCTL_BIGQUERY_ENDPOINT"},
+		"hanging":       {serve(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }), "no reply from BigQuery at 127.0.0.1"},
+		"other server":  {serve(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "hunter2", http.StatusNotFound) }), "HTTP 404 Not Found"},
+		"other JSON":    {serve(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("{}")) }), "the reply is not BigQuery's"},
+	}
+	dead.Close()
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			p := defaultPatience
+			if name == "hanging" {
+				p.connect = 50 * time.Millisecond
+			}
+			_, err := open(t.Context(), schema.Warehouse{Name: "analytics", Project: "acme"}, Options{Endpoint: test.endpoint}, p)
+			failsWith(t, err, test.want)
+			if strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("the error shows a secret: %v", err)
+			}
+		})
+	}
+}
+
+// A credentials file that is named is the only place where the library looks.
+func TestUnusableCredentialsFile(t *testing.T) {
+	missing, damaged := filepath.Join(t.TempDir(), "missing.json"), filepath.Join(t.TempDir(), "damaged.json")
+	must(t, os.WriteFile(damaged, []byte(`{"private_key": "hunter2"`), 0o600))
+	for _, file := range []string{missing, damaged} {
+		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", file)
+		_, err := Open(t.Context(), schema.Warehouse{Name: "analytics", Project: "acme"}, Options{})
+		failsWith(t, err, "set GOOGLE_APPLICATION_CREDENTIALS")
+		if strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("the error shows a secret: %v", err)
+		}
+	}
+}
+
+func TestEndpointUsesNoCredentials(t *testing.T) {
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(t.TempDir(), "missing.json"))
+	h := onFake(t)
+	h.fake.OnRequest(func(r bqfake.Request) { same(t, "Authorization", r.Header.Get("Authorization"), "") })
+	h.mustApply(h.newTable("t", "a INT64"))
+}
+
+func TestRetriesEndWhenTheEndpointDies(t *testing.T) {
+	h := onFake(t)
+	h.fake.Fail(bqfake.Failure{Times: -1})
+	if _, err := h.w.Snapshot(t.Context(), warehouse.Scope{}); !errors.Is(err, errUnreachable) {
+		t.Errorf("snapshot: got the error %v", err)
+	}
+	h.w.patience.request = 100 * time.Millisecond // the client retries a job by itself, until this ends it
+	if _, err := h.w.DryRun(t.Context(), []string{"SELECT 1"}); !errors.Is(err, errUnreachable) {
+		t.Errorf("dry run: got the error %v", err)
+	}
+}
+
+func TestDeniedDryRunIsUnknown(t *testing.T) {
+	h := onFake(t)
+	h.foreign("secret.t", nil)
+	h.fake.DenyReads("secret")
+	verdicts, err := h.w.DryRun(t.Context(), []string{"SELECT a FROM secret.t"})
+	must(t, err)
+	if v := verdicts[0]; v.Invalid != "" || !strings.Contains(v.Unknown, "Access Denied") {
+		t.Errorf("got %+v", v)
+	}
+}
