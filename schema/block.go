@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ type block struct {
 	*loader
 	file   *File
 	syntax *hclsyntax.Block
+	what   string // what messages call the block, where its type would mislead
 
 	attributeNames, blockNames []string
 }
@@ -293,7 +295,7 @@ func (b *block) finish() {
 		case slices.Contains(b.blockNames, name):
 			b.fail(at, "%s is a block, not an attribute; write it without the equals sign", name)
 		default:
-			b.fail(at, "a %s block has no attribute %q.%s", b.syntax.Type, name, suggestOrList(name, b.attributeNames))
+			b.fail(at, "a %s block has no attribute %q.%s", cmp.Or(b.what, b.syntax.Type), name, suggestOrList(name, b.attributeNames))
 		}
 	}
 	for _, nested := range b.syntax.Body.Blocks {

@@ -147,11 +147,11 @@ func (b *block) column(kind Kind, defines bool) *Column {
 		c.Path = []string{c.Name}
 	}
 	if len(c.Path) > 1 {
-		b.syntax.Type = "nested column" // for finish's message
+		b.what = "field's column"
 		return c
 	}
 	if kind == KindView {
-		b.syntax.Type = "view's column"
+		b.what = "view's column"
 		return c
 	}
 

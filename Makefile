@@ -1,0 +1,43 @@
+# The PostgreSQL parser declares a function that macOS has had itself since 15.4.
+ifeq ($(shell uname -s),Darwin)
+ifeq ($(shell printf '15.4\n%s\n' "$$(sw_vers -productVersion)" | sort -V | head -n 1),15.4)
+export CGO_CFLAGS := -O2 -g -DHAVE_STRCHRNUL
+endif
+endif
+
+SHOP := bin/dpctl -C examples/shop
+
+.PHONY: build demo test test-oracle lint bench postgres
+
+build:
+	go build -o bin/dpctl ./cmd/dpctl
+
+postgres:
+	@scripts/install-postgres.sh
+
+demo: build postgres
+	$(SHOP) lint
+	$(SHOP) plan --local
+	$(SHOP) apply --local --yes >/dev/null
+	$(SHOP) local -- -q -v ON_ERROR_STOP=1 -f examples/shop/sample_rows.sql
+	$(SHOP) local -- -P pager=off -c 'SELECT * FROM mart.revenue_by_category ORDER BY revenue DESC'
+	$(SHOP) lineage raw.orders.amount --down
+	$(SHOP) plan --local
+
+test: postgres
+	go test ./...
+
+# Google's analyser takes minutes and 6 GB to build, so it has a module of its own.
+test-oracle:
+	cd oracle && go test ./...
+
+lint: bin/golangci-lint
+	go build ./...
+	go vet ./...
+	bin/golangci-lint run ./...
+
+bin/golangci-lint:
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+bench: build postgres
+	go run ./internal/bench

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/dpctl/dpctl/internal/pgtest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(pgtest.Wrap(m), map[string]func(){"dpctl": func() { os.Exit(run(testClock)) }})
+}
+
+// testClock lets a script move time. The shipped binary has no such switch.
+func testClock() time.Time {
+	ahead, _ := time.ParseDuration(os.Getenv("CLOCK_AHEAD"))
+	return time.Now().Add(ahead)
+}
+
+func TestOffline(t *testing.T) { runScripts(t, "offline", nil) }
+
+func TestPostgres(t *testing.T) { runScripts(t, "postgres", setUpPostgres) }
+
+func TestBigQueryFake(t *testing.T) { runScripts(t, "bigquery", setUpBigQuery) }
+
+// The scripts in both/ say what must hold on either warehouse.
+func TestBothOnPostgres(t *testing.T) { runScripts(t, "both", setUpPostgres) }
+
+func TestBothOnBigQueryFake(t *testing.T) { runScripts(t, "both", setUpBigQuery) }
+
+func runScripts(t *testing.T, dir string, setUpWarehouse func(*testscript.Env) error) {
+	t.Parallel()
+	repository, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:                 filepath.Join("testdata", dir),
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+		UpdateScripts:       os.Getenv("UPDATE") != "",
+		Cmds:                scriptCommands,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("REPOSITORY", repository)
+			env.Setenv("DPCTL_POSTGRES_BIN", filepath.Dir(pgtest.Binary("postgres")))
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			for _, role := range []string{"AUTHOR", "COMMITTER"} {
+				env.Setenv("GIT_"+role+"_NAME", "Test")
+				env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")
+			}
+			// Should a script forget its endpoint, the search for credentials ends at this missing file.
+			env.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(env.WorkDir, "no-credentials.json"))
+			if setUpWarehouse == nil {
+				return nil
+			}
+			return setUpWarehouse(env)
+		},
+	})
+}
