@@ -1,6 +1,8 @@
 package googlesql
 
 import (
+	"strings"
+
 	"github.com/sqlc-dev/zetajones/ast"
 
 	"github.com/dpctl/dpctl/lineage/internal/tree"
@@ -13,6 +15,9 @@ func opaque(args []tree.Expr) tree.Expr { return &tree.Call{Result: tree.Opaque,
 func (l *lowerer) expr(n ast.Node) tree.Expr {
 	switch n := n.(type) {
 	case *ast.PathExpression:
+		if strings.Contains(n.Names[0].Name, ".") { // the alias that a table in backquotes implies
+			l.rewriteAlias(n)
+		}
 		return &tree.Path{Names: idents(n.Names)}
 	case *ast.DotIdentifier:
 		return &tree.Field{Of: l.expr(n.Expr), Name: ident(n.Name)}

@@ -61,7 +61,7 @@ func (l *lowerer) tablePath(n *ast.TablePathExpression) tree.Relation {
 	} else {
 		name, site := nameOf(n.Alias, n.Path), tree.Site{Span: span(n.Path)}
 		if n.Alias == nil {
-			name.Name = name.Name[strings.LastIndexByte(name.Name, '.')+1:]
+			// The implied alias is the last identifier, even if backquotes make that the whole path.
 			site.After = " AS `" + name.Name + "`"
 		}
 		// A subquery has no history and cannot be sampled.
@@ -73,7 +73,11 @@ func (l *lowerer) tablePath(n *ast.TablePathExpression) tree.Relation {
 				site.Edits = append(site.Edits, tree.Edit{Span: span(operator)})
 			}
 		}
-		result = l.aliased(l.table(n.Path, site), name)
+		aliased := l.aliased(l.table(n.Path, site), name)
+		if dot := strings.LastIndexByte(name.Name, '.'); dot >= 0 {
+			aliased.Fallback = name.Name[dot+1:]
+		}
+		result = aliased
 	}
 	if n.Offset != nil {
 		name := tree.Ident{Name: "offset", Span: span(n.Offset)}

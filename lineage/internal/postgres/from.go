@@ -39,9 +39,7 @@ func (l *lowerer) aliased(input tree.Relation, alias node, implied string) *tree
 func (l *lowerer) table(n node) tree.Relation {
 	name := schema.Name{Dataset: n.get("schemaname").text(), Object: n.get("relname").text()}
 	first := l.locate(n)
-	for l.source.Has(l.near+1, statement.Dot) {
-		l.near += 2
-	}
+	l.near = l.lastName(first)
 	t := &tree.Table{Name: name, Span: l.source.Span(first, l.near), Site: l.site(first, l.near)}
 	if name.Dataset == "" {
 		if cte := l.ctes.Find(name.Object); cte != nil {
@@ -59,6 +57,14 @@ func (l *lowerer) table(n node) tree.Relation {
 		}
 	}
 	return result
+}
+
+// lastName returns the last token of the dotted name that starts at i.
+func (l *lowerer) lastName(i int) int {
+	for l.source.Has(i+1, statement.Dot) {
+		i += 2
+	}
+	return i
 }
 
 // site widens a table's name over the words that only a table can have around it.
@@ -140,7 +146,7 @@ func (l *lowerer) functions(n node) tree.Relation {
 		}
 		for array := range args.members() {
 			elements := &tree.Aliased{Input: &tree.Unnest{Array: l.expr(array)}, Name: tree.Ident{Name: name}}
-			add(&tree.Select{From: elements, Items: []tree.Item{{Name: tree.Ident{Span: l.here()}, Star: &tree.Star{}}}})
+			add(&tree.Select{From: elements, Items: []tree.Item{{Name: tree.Ident{Span: l.here()}, Star: &tree.Star{Implied: true}}}})
 		}
 	}
 	if n.flag("ordinality") {
@@ -153,7 +159,7 @@ func (l *lowerer) functions(n node) tree.Relation {
 
 func (l *lowerer) function(call node, name string, definitions node) tree.Relation {
 	l.locate(call.first())
-	at, builtIn := l.here(), builtInName(call.get("FuncCall"))
+	at, builtIn := l.source.Span(l.near, l.lastName(l.near)), builtInName(call.get("FuncCall"))
 	value := &tree.Shared{Expr: l.expr(call)}
 	s := &tree.Select{}
 	for definition := range definitions.members() {
@@ -176,7 +182,7 @@ func (l *lowerer) function(call node, name string, definitions node) tree.Relati
 		}
 	default:
 		s.From = &tree.Aliased{Input: &tree.Unnest{Array: value}, Name: tree.Ident{Name: name}}
-		s.Items = []tree.Item{{Name: tree.Ident{Span: at}, Star: &tree.Star{}}}
+		s.Items = []tree.Item{{Name: tree.Ident{Span: at}, Star: &tree.Star{Implied: true}}}
 	}
 	return s
 }

@@ -31,7 +31,8 @@ func (l *lowerer) query(n node) tree.Relation {
 	case n.get("larg").exists():
 		body = l.ordered(l.setOperation(n), n)
 	case n.get("valuesLists").exists():
-		body = l.ordered(l.values(n.get("valuesLists")), n)
+		// The server prints this name for the list.
+		body = l.ordered(&tree.Aliased{Input: l.values(n.get("valuesLists")), Name: tree.Ident{Name: "*VALUES*"}}, n)
 	default:
 		body = l.selection(n)
 	}

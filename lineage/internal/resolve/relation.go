@@ -52,7 +52,7 @@ func (r *resolver) table(t *tree.Table, s *scope) *rows {
 	}
 	if len(tables) == 0 {
 		if t.System {
-			return unknownRows(r.newValue(Unknown))
+			return unknownRows(r.system)
 		}
 		r.result.Incomplete = true
 		if r.undeclared[t.Name] == nil {
@@ -194,7 +194,7 @@ func (r *resolver) alias(input *rows, a *tree.Aliased) *rows {
 		result.columns = []column{{name: a.Name.Name, value: row}}
 	}
 	if a.Name.Name != "" {
-		result.ranges = []rangeVariable{{name: a.Name.Name, dataset: a.Dataset, value: row}}
+		result.ranges = []rangeVariable{{name: a.Name.Name, dataset: a.Dataset, fallback: a.Fallback, value: row}}
 	}
 	return result
 }

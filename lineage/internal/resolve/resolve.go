@@ -131,6 +131,7 @@ type resolver struct {
 	equalities []equality
 
 	constant *value
+	system   *value  // any column of the warehouse's own catalog
 	values   []value // the unused part of the latest block
 	walk     walk
 	steps    int
@@ -147,7 +148,7 @@ func Resolve(q *tree.Query, rules *Rules, catalog Catalog, expected []string) (r
 		tables: map[*Table]*rows{}, undeclared: map[schema.Name]*Table{},
 		ctes: map[*tree.CTE]*cteState{}, anchors: map[*tree.SetOp]*tree.CTE{}, shared: map[*tree.Shared]*value{},
 	}
-	r.constant = r.newValue(Scalar)
+	r.constant, r.system = r.newValue(Scalar), r.newValue(Unknown)
 	defer func() {
 		switch cause := recover(); cause {
 		case nil:

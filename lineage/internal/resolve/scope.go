@@ -29,8 +29,8 @@ type rows struct {
 }
 
 type rangeVariable struct {
-	name, dataset string
-	value         *value
+	name, dataset, fallback string
+	value                   *value
 }
 
 func (t *rows) open() bool { return len(t.rest) > 0 }
@@ -133,7 +133,7 @@ func (r *resolver) guessAmong(rest []column, name string) *value {
 
 // oneOf returns the value of a name that could mean any of candidates.
 func (r *resolver) oneOf(candidates []*value) *value {
-	if len(candidates) == 1 {
+	if candidates = slices.Compact(candidates); len(candidates) == 1 {
 		return candidates[0]
 	}
 	for _, candidate := range candidates {
@@ -202,9 +202,23 @@ func (r *resolver) lookupRange(dataset, name string, s *scope) *value {
 	return nil
 }
 
+func (r *resolver) lookupFallback(name string, s *scope) *value {
+	for ; s != nil; s = s.parent {
+		for _, v := range s.rows.ranges {
+			if r.SameName(v.fallback, name) {
+				return v.value
+			}
+		}
+	}
+	return nil
+}
+
 func (r *resolver) path(p *tree.Path, s *scope) *value {
 	first, rest := p.Names[0], p.Names[1:]
 	v := r.lookup(first, s, true)
+	if v == nil {
+		v = r.lookupFallback(first.Name, s)
+	}
 	if v == nil {
 		return r.notFound(first, s, len(rest) > 0)
 	}

@@ -91,7 +91,7 @@ func (r *resolver) expand(item *tree.Item, s *scope) *rows {
 
 func (r *resolver) star(result *rows, item *tree.Item, s *scope) {
 	input := r.expand(item, s)
-	if r.StarsBind {
+	if r.StarsBind && !item.Star.Implied {
 		r.useAll(input)
 	}
 	carried := func(c column) column {

@@ -67,6 +67,8 @@ type Aliased struct {
 	Dataset string  // set when "dataset.name.column" can refer to it
 	Columns []Ident // new names for the leading columns
 	Lateral bool
+	// Fallback is a second name, which applies only where it would otherwise be an error.
+	Fallback string
 }
 
 // Unnest has one row for each element of an array. It sees the items before it in its FROM clause.
@@ -132,6 +134,8 @@ type Star struct {
 	Except  []Ident
 	Replace []Item
 	Rename  []Rename
+	// Implied is set when the SQL has no star, and the front end only needs its effect.
+	Implied bool
 }
 
 // Rename gives a column a new name.

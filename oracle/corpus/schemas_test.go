@@ -1,0 +1,104 @@
+package corpus
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// schemaFiles reads the schema.yaml files of bigquery-etl.
+type schemaFiles struct{ root string }
+
+// fieldsIn reports false for a file that is absent, is a template, or includes one that is.
+func (s schemaFiles) fieldsIn(path string) ([]schema.Field, bool) {
+	data, err := os.ReadFile(path)
+	var file struct{ Fields yaml.Node }
+	if err != nil || yaml.Unmarshal(data, &file) != nil {
+		return nil, false
+	}
+	return s.fields(&file.Fields)
+}
+
+func (s schemaFiles) fields(list *yaml.Node) ([]schema.Field, bool) {
+	if list.Tag == "!include-fields" {
+		return s.include(list)
+	}
+	var fields []schema.Field
+	for _, entry := range list.Content {
+		if strings.HasPrefix(entry.Tag, "!include") {
+			included, ok := s.include(entry)
+			if !ok {
+				return nil, false
+			}
+			fields = append(fields, included...)
+			continue
+		}
+		var f struct {
+			Name, Type, Mode string
+			Fields           yaml.Node
+		}
+		if entry.Decode(&f) != nil {
+			return nil, false
+		}
+		typ, _ := schema.BigQuery.ParseType(f.Type) // an unknown type stays unknown
+		if f.Type == "RECORD" || f.Type == "STRUCT" {
+			inner, ok := s.fields(&f.Fields)
+			if !ok {
+				return nil, false
+			}
+			typ = schema.Type{Name: schema.Struct, Fields: inner}
+		}
+		if element := typ; f.Mode == "REPEATED" && !typ.IsZero() {
+			typ = schema.Type{Name: schema.Array, Element: &element}
+		}
+		fields = append(fields, schema.Field{Name: f.Name, Type: typ})
+	}
+	return fields, len(fields) > 0
+}
+
+func (s schemaFiles) include(n *yaml.Node) ([]schema.Field, bool) {
+	var include struct {
+		File, Table, Field string
+		Parent             string    `yaml:"parent_field"`
+		Only               []string  `yaml:"field_names"`
+		Exclude            []string  `yaml:"exclude_field_names"`
+		Replacements       yaml.Node `yaml:"field_replacements"`
+	}
+	plain := *n
+	if plain.Tag = ""; plain.Decode(&include) != nil {
+		return nil, false
+	}
+	path := filepath.Join(s.root, include.File)
+	if include.Table != "" {
+		path = filepath.Join(s.root, "sql", strings.ReplaceAll(include.Table, ".", "/"), "schema.yaml")
+	}
+	fields, _ := s.fieldsIn(path)
+	named := func(name string) int {
+		return slices.IndexFunc(fields, func(f schema.Field) bool { return f.Name == name })
+	}
+	if include.Field != "" {
+		last := strings.LastIndexByte(include.Field, '.')
+		include.Parent, include.Only = include.Field[:max(last, 0)], []string{include.Field[last+1:]}
+	}
+	for step := range strings.FieldsFuncSeq(include.Parent, func(c rune) bool { return c == '.' }) {
+		if named(step) < 0 {
+			return nil, false
+		}
+		fields = fields[named(step)].Type.Leaf().Fields
+	}
+	replacements, _ := s.fields(&include.Replacements)
+	for _, f := range replacements {
+		if named(f.Name) >= 0 {
+			fields[named(f.Name)] = f
+		}
+	}
+	fields = slices.DeleteFunc(fields, func(f schema.Field) bool {
+		return slices.Contains(include.Exclude, f.Name) || include.Only != nil && !slices.Contains(include.Only, f.Name)
+	})
+	return fields, len(fields) > 0
+}
