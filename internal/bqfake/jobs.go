@@ -46,7 +46,10 @@ func (s *Server) insertJob(r *Request) (json.Marshaler, *refusal) {
 		c.JobType = "LOAD"
 	}
 	if c.DryRun {
-		return j, s.dryRun(r, j)
+		refused := s.dryRun(r, j)
+		reference.JobId, reference.Location = "", cmp.Or(reference.Location, "US")
+		identify(j)
+		return j, refused
 	}
 	if !jobIDPattern.MatchString(reference.JobId) {
 		return nil, invalid("The fake wants a job id, without which a retry would run the job twice")
@@ -55,8 +58,7 @@ func (s *Server) insertJob(r *Request) (json.Marshaler, *refusal) {
 		reference.Location = cmp.Or(reference.Location, d.Location)
 	}
 	reference.Location = cmp.Or(reference.Location, "US")
-	j.Id = jobKey(r.id.project, reference.Location, reference.JobId)
-	j.SelfLink = selfLinkBase + r.id.project + "/jobs/" + reference.JobId + "?location=" + reference.Location
+	identify(j)
 	if s.jobs[j.Id] != nil {
 		return nil, duplicate("Job " + j.Id)
 	}
@@ -71,6 +73,11 @@ func (s *Server) insertJob(r *Request) (json.Marshaler, *refusal) {
 	}
 	j.Statistics.EndTime = now
 	return running, nil
+}
+
+func identify(j *rest.Job) {
+	r := j.JobReference
+	j.Id, j.SelfLink = jobKey(r.ProjectId, r.Location, r.JobId), selfLinkBase+r.ProjectId+"/jobs/"+r.JobId+"?location="+r.Location
 }
 
 func jobKey(project, location, jobID string) string {

@@ -58,11 +58,6 @@ func (s *Server) deriveSchema(view *rest.Table) *refusal {
 	if a.notQuery {
 		return invalidQuery("Only SELECT statements are allowed in view queries")
 	}
-	for _, f := range a.fields {
-		if f.Name == "" {
-			return invalid("CREATE VIEW columns must be named, but a column has no name")
-		}
-	}
 	if refused := s.walkReads(sql, a, []id{self}, map[id]int{}, func(*table, string) {}); refused != nil {
 		return refused
 	}
@@ -114,8 +109,8 @@ func (s *Server) dryRun(r *Request, j *rest.Job) *refusal {
 	if refused != nil {
 		return refused
 	}
-	statistics := &rest.JobStatistics2{StatementType: "SELECT", ForceSendFields: []string{"TotalBytesProcessed"}}
-	j.JobReference.JobId, j.Statistics.Query = "", statistics
+	statistics := &rest.JobStatistics2{StatementType: "SELECT", TotalBytesProcessedAccuracy: "PRECISE", ForceSendFields: []string{"TotalBytesProcessed", "TotalBytesBilled"}}
+	j.Statistics.Query = statistics
 	if a.notQuery {
 		statistics.StatementType = "SCRIPT"
 		if match := writingStatement.FindStringSubmatch(query.Query); match != nil {
@@ -126,7 +121,7 @@ func (s *Server) dryRun(r *Request, j *rest.Job) *refusal {
 	var unfiltered *refusal
 	refused = s.walkReads(query.Query, a, []id{{}}, map[id]int{}, func(t *table, sql string) {
 		column := cmp.Or(partitionColumn(t.Table), "_PARTITION")
-		if filters := strings.ToLower(whereClause.FindString(sql) + whereClause.FindString(query.Query)); t.RequirePartitionFilter && !strings.Contains(filters, strings.ToLower(column)) {
+		if filters := strings.ToLower(whereClause.FindString(sql) + whereClause.FindString(query.Query)); requiresFilter(t.Table) && !strings.Contains(filters, strings.ToLower(column)) {
 			unfiltered = invalidQuery("Cannot query over table '%s' without a filter over column(s) '%s' that can be used for partition elimination", strings.Replace(t.Id, ":", ".", 1), column)
 		}
 		if !slices.Contains(statistics.ReferencedTables, t.TableReference) {
@@ -134,13 +129,6 @@ func (s *Server) dryRun(r *Request, j *rest.Job) *refusal {
 			statistics.TotalBytesProcessed += t.NumBytes
 		}
 	})
-	anonymous := 0
-	for _, f := range a.fields {
-		if f.Name == "" {
-			f.Name = fmt.Sprintf("f%d_", anonymous)
-			anonymous++
-		}
-	}
 	statistics.Schema, j.Statistics.TotalBytesProcessed = &rest.TableSchema{Fields: a.fields}, statistics.TotalBytesProcessed
 	return cmp.Or(refused, unfiltered)
 }
@@ -177,7 +165,12 @@ func (s *Server) analyze(project, location, sql string) (analysis, *refusal) {
 		}
 	}
 	a.notQuery = writingStatement.MatchString(sql) // lineage forgives a CREATE VIEW header
+	anonymous := 0
 	for _, column := range node.Columns {
+		if column.Name == "" {
+			column.Name = fmt.Sprintf("f%d_", anonymous)
+			anonymous++
+		}
 		a.fields = append(a.fields, outputField(column))
 	}
 	return a, nil

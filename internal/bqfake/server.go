@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -190,7 +191,21 @@ func (s *Server) execute(request *Request, handle handler) ([]byte, *refusal) {
 	if refused != nil {
 		return nil, refused
 	}
-	return encode(reply), nil
+	return selectFields(encode(reply), request.URL.Query().Get("fields")), nil
+}
+
+// selectFields keeps the top-level fields that a request names, or all if it names none.
+func selectFields(body []byte, names string) []byte {
+	var fields map[string]json.RawMessage
+	if names == "" || json.Unmarshal(body, &fields) != nil {
+		return body
+	}
+	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return !slices.Contains(strings.Split(names, ","), name) })
+	selected, err := json.Marshal(fields)
+	if err != nil {
+		panic(err)
+	}
+	return selected
 }
 
 func (s *Server) parse(r *http.Request, route route) (*Request, *refusal) {

@@ -83,11 +83,14 @@ func (s *Server) insertTable(r *Request) (json.Marshaler, *refusal) {
 	if p := definition.RangePartitioning; p != nil && (!has(r.Body, "rangePartitioning", "range", "start") || !has(r.Body, "rangePartitioning", "range", "end")) {
 		return nil, invalid("Range partitioning needs a start, an end and an interval")
 	}
+	filterSent := definition.RequirePartitionFilter
 	t, refused := s.createTable(idOf(definition.TableReference), definition)
 	if refused != nil {
 		return nil, refused
 	}
-	return t.render(), nil
+	reply := t.render()
+	reply.RequirePartitionFilter = filterSent // only a later read shows it when it was sent in the older place
+	return reply, nil
 }
 
 func (s *Server) createTable(i id, definition *rest.Table) (*table, *refusal) {
@@ -113,8 +116,14 @@ func (s *Server) createTable(i id, definition *rest.Table) (*table, *refusal) {
 			return nil, refused
 		}
 	}
+	if external := t.ExternalDataConfiguration; external != nil {
+		t.Schema, external.Schema = cmp.Or(t.Schema, external.Schema), nil
+	}
 	normalizeFields(fieldsOf(t.Table))
-	setPartitionFilter(t.Table, t.RequirePartitionFilter || t.TimePartitioning != nil && t.TimePartitioning.RequirePartitionFilter)
+	if p := t.TimePartitioning; p != nil {
+		p.Type, p.RequirePartitionFilter = cmp.Or(p.Type, "DAY"), requiresFilter(t.Table)
+		t.RequirePartitionFilter = p.RequirePartitionFilter
+	}
 	if refused := checkTable(t.Table); refused != nil {
 		return nil, refused
 	}
@@ -148,11 +157,9 @@ func stampDefaults(t *rest.Table, d *rest.Dataset) {
 	}
 }
 
-func setPartitionFilter(t *rest.Table, required bool) {
-	if t.RequirePartitionFilter = required; t.TimePartitioning != nil {
-		t.TimePartitioning.RequirePartitionFilter = required
-		t.TimePartitioning.Type = cmp.Or(t.TimePartitioning.Type, "DAY")
-	}
+// requiresFilter looks in both places. The one in the partitioning is the older.
+func requiresFilter(t *rest.Table) bool {
+	return t.RequirePartitionFilter || t.TimePartitioning != nil && t.TimePartitioning.RequirePartitionFilter
 }
 
 func (s *Server) patchTable(r *Request) (json.Marshaler, *refusal) {
@@ -189,10 +196,14 @@ func (s *Server) patched(live *rest.Table, body []byte) (*rest.Table, *refusal) 
 	if refused != nil {
 		return nil, refused
 	}
-	if has(body, "requirePartitionFilter") {
-		setPartitionFilter(t, patch.RequirePartitionFilter)
-	} else if patch.TimePartitioning != nil {
-		setPartitionFilter(t, patch.TimePartitioning.RequirePartitionFilter)
+	if p := t.TimePartitioning; p != nil && has(body, "requirePartitionFilter") {
+		p.RequirePartitionFilter = t.RequirePartitionFilter
+	} else if p != nil && patch.TimePartitioning != nil {
+		p.RequirePartitionFilter = patch.TimePartitioning.RequirePartitionFilter
+		t.RequirePartitionFilter = t.RequirePartitionFilter && p.RequirePartitionFilter
+	}
+	if t.TableConstraints != nil && len(primaryKeyOf(t)) == 0 {
+		t.TableConstraints.PrimaryKey = nil
 	}
 	switch {
 	case typeOf(t) != typeOf(live):
@@ -207,7 +218,9 @@ func (s *Server) patched(live *rest.Table, body []byte) (*rest.Table, *refusal) 
 		refused = s.deriveSchema(t)
 	case patch.Schema != nil:
 		normalizeFields(fieldsOf(t))
-		t.Schema.Fields, refused = patchFields(live, fieldsOf(live), fieldsOf(t), "")
+		if refused = checkFields(fieldsOf(t), ""); refused == nil {
+			t.Schema.Fields, refused = patchFields(live, fieldsOf(live), fieldsOf(t), "")
+		}
 	}
 	if refused != nil {
 		return nil, refused

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -287,4 +288,30 @@ func TestExpiryIsJudgedByTheServersClock(t *testing.T) {
 	table := h.newTable("t", "a INT64")
 	table.Expires = inDays(2)
 	failsWith(t, h.apply(table), "would delete the object at once")
+}
+
+func TestForeignKeysOutliveThePrimaryKey(t *testing.T) {
+	h := onFake(t)
+	table := h.newTable("t", "a INT64")
+	table.PrimaryKey = &[]string{"a"}
+	h.mustApply(table)
+	keys := []*rest.TableConstraintsForeignKeys{{Name: "theirs"}}
+	must(t, h.fake.EditTable("mart.t", func(table *rest.Table) { table.TableConstraints.ForeignKeys = keys }))
+	h.mustApply(h.planned("t", warehouse.Change{PrimaryKey: new([]string)}))
+	same(t, "constraints", h.raw("t").TableConstraints, &rest.TableConstraints{ForeignKeys: keys})
+}
+
+func TestOneHangingRequestIsRetried(t *testing.T) {
+	h := onFake(t)
+	h.w.patience.request = h.w.patience.outage + 200*time.Millisecond
+	var attempts atomic.Int32
+	returned := make(chan struct{})
+	defer close(returned)
+	h.fake.OnRequest(func(bqfake.Request) {
+		if attempts.Add(1) == 1 {
+			<-returned
+		}
+	})
+	_, err := h.w.getDataset(t.Context(), h.name(""), datasetMetadata)
+	must(t, err)
 }

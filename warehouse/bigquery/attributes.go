@@ -95,7 +95,7 @@ func attributePatch(c *warehouse.Change, live *rest.Table) (patch *rest.Table, c
 	}
 	if c.PrimaryKey != nil && !slices.Equal(*c.PrimaryKey, primaryKeyOf(live)) {
 		patch.TableConstraints = constraints(*c.PrimaryKey, live.TableConstraints)
-		w.send("TableConstraints", patch.TableConstraints == nil)
+		w.send("TableConstraints", false)
 	}
 	w.partitioning(c, live, patch)
 	patch.ForceSendFields, patch.NullFields = w.forced, w.null
@@ -143,19 +143,11 @@ func clustering(columns []string) *rest.Clustering {
 	return &rest.Clustering{Fields: columns}
 }
 
-// constraints keeps the live foreign keys, which dpctl does not declare. It returns nil when nothing is left.
+// constraints keeps the live foreign keys, which dpctl does not declare. A key with no columns clears the live one.
 func constraints(primaryKey []string, live *rest.TableConstraints) *rest.TableConstraints {
-	wanted := &rest.TableConstraints{}
+	wanted := &rest.TableConstraints{PrimaryKey: &rest.TableConstraintsPrimaryKey{Columns: primaryKey, ForceSendFields: []string{"Columns"}}}
 	if live != nil {
 		wanted.ForeignKeys = live.ForeignKeys
-	}
-	switch {
-	case len(primaryKey) > 0:
-		wanted.PrimaryKey = &rest.TableConstraintsPrimaryKey{Columns: primaryKey}
-	case len(wanted.ForeignKeys) == 0:
-		return nil
-	default:
-		wanted.NullFields = []string{"PrimaryKey"}
 	}
 	return wanted
 }

@@ -70,7 +70,7 @@ func (w *Warehouse) call(ctx context.Context, m method, request func(context.Con
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	for pause := w.newBackoff(); ; {
+	for limited, failing := w.newBackoff(), w.newBackoff(); ; {
 		if g.paced.Load() && !sleep(ctx, g.limiter.Reserve().Delay()) {
 			return ctx.Err()
 		}
@@ -78,13 +78,13 @@ func (w *Warehouse) call(ctx context.Context, m method, request func(context.Con
 		err := request(attemptCtx)
 		cancel()
 
-		limit := w.patience.outage
+		pause, limit := failing, w.patience.outage
 		switch {
 		case err == nil:
 			return nil
 		case isRateLimit(err):
 			g.paced.Store(true)
-			limit = w.patience.rateLimit
+			pause, limit = limited, w.patience.rateLimit
 		case !isServerFault(err) && !isNetworkFault(err):
 			return plain(err)
 		}
@@ -107,11 +107,14 @@ type backoff struct {
 	next  time.Duration
 }
 
-func (w *Warehouse) newBackoff() *backoff { return &backoff{start: time.Now(), next: w.patience.pause} }
+func (w *Warehouse) newBackoff() *backoff { return &backoff{next: w.patience.pause} }
 
-// wait pauses, and reports whether there is time for another attempt within limit of the first.
+// wait pauses, and reports whether there is time for another attempt within limit of the first failure.
 func (b *backoff) wait(ctx context.Context, limit time.Duration) bool {
 	const longest = 2 * time.Second
+	if b.start.IsZero() {
+		b.start = time.Now()
+	}
 	pause := b.next/2 + rand.N(b.next/2+1)
 	b.next = min(2*b.next, longest)
 	return time.Since(b.start)+pause < limit && sleep(ctx, pause)

@@ -70,7 +70,7 @@ func definition(c *warehouse.Change, old *rest.Table) *rest.Table {
 		table.MaxStaleness, table.EncryptionConfiguration = old.MaxStaleness, old.EncryptionConfiguration
 	default:
 		table.Schema = newSchema(c)
-		if c.PrimaryKey != nil {
+		if c.PrimaryKey != nil && len(*c.PrimaryKey) > 0 {
 			table.TableConstraints = constraints(*c.PrimaryKey, nil)
 		}
 	}
@@ -184,7 +184,7 @@ func (e *edit) rebuild(ctx context.Context) (err error) {
 }
 
 func (e *edit) dropView(ctx context.Context) error {
-	// Only what was backed up and what identifies the view matter; the other attributes are for its successor.
+	// The change's attributes are for the view's successor, so they take no part in the check that it is as planned.
 	probe := edit{writer: e.writer, change: warehouse.Change{Name: e.change.Name, Operation: warehouse.Drop, Live: e.change.Live}}
 	if err := probe.read(ctx); isNotFound(err) {
 		return nil

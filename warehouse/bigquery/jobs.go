@@ -41,7 +41,7 @@ func (w *Warehouse) newQuery(sql string) *bigquery.Query {
 
 // runJob runs a job to its end. One that failed for a passing reason is run again, which takes a new id.
 func (w *Warehouse) runJob(ctx context.Context, send sender, location string, submit submission) (*bigquery.Job, error) {
-	for pause := w.newBackoff(); ; {
+	for limited, failing := w.newBackoff(), w.newBackoff(); ; {
 		job, err := w.startJob(ctx, send, newJobID(location), submit)
 		if err != nil {
 			return nil, err
@@ -54,8 +54,8 @@ func (w *Warehouse) runJob(ctx context.Context, send sender, location string, su
 		switch {
 		case err == nil:
 			return job, nil
-		case isRateLimit(err) && pause.wait(ctx, w.patience.rateLimit):
-		case isServerFault(err) && pause.wait(ctx, w.patience.outage):
+		case isRateLimit(err) && limited.wait(ctx, w.patience.rateLimit):
+		case isServerFault(err) && failing.wait(ctx, w.patience.outage):
 		default:
 			return nil, jobError{plain(err)}
 		}
