@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 )
 
-// Fingerprint identifies a change by what it does and what it starts from. The clock and consent play no part,
+// Fingerprint identifies a change by what it does and what it starts from. The clock, consent and what counts as drift play no part,
 // so a change that was reviewed yesterday is recognised today.
 func (c *Change) Fingerprint() string {
 	hash := sha256.New()
@@ -17,7 +17,9 @@ func (c *Change) Fingerprint() string {
 	}
 	// Neither the hash nor these values can fail to encode.
 	_ = encoder.Encode([]string{c.Object.String(), c.Kind, string(c.Action), c.Write.SQL})
-	_ = encoder.Encode(c.Details)
+	for _, d := range c.Details {
+		_ = encoder.Encode([]string{string(d.Attribute), d.Name, d.Before, d.After})
+	}
 	_ = encoder.Encode(ids)
 	_ = encoder.Encode(c.Write.Record)
 	return hex.EncodeToString(hash.Sum(nil)[:12])

@@ -27,6 +27,8 @@ type Input struct {
 	Rebuild []schema.Name
 	// Allow holds consent given besides the project's allow blocks.
 	Allow []schema.HazardID
+	// Offline means that the Snapshot is one that Assume made, and that nothing was dry-run.
+	Offline bool
 }
 
 // Plan is what an apply would do.
@@ -35,6 +37,8 @@ type Plan struct {
 	Changes []*Change
 	// Findings are refusals, as errors, and things worth knowing, as warnings.
 	Findings schema.Diagnostics
+	// Impact lists all that is downstream of the changes: what breaks first, then what might.
+	Impact []Impact
 	// Retiring lists the objects that earlier applies retired, and that this plan leaves as they are.
 	Retiring []Retiring
 }
