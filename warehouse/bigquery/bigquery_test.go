@@ -96,3 +96,18 @@ func TestDeniedDryRunIsUnknown(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 }
+
+func TestGatesKeepToTheQuotas(t *testing.T) {
+	now := time.Now()
+	for m, perSecond := range map[method]int{tablesGet: 100, tablesPatch: 100, tablesInsert: 10} {
+		onGoogle, elsewhere := newGates(true)[m], newGates(false)[m]
+		for i := range 3 * perSecond {
+			wait := time.Duration(i/perSecond) * quotaWindow
+			same(t, "wait on Google's endpoint", onGoogle.reserve(now), wait)
+			if m != tablesGet {
+				wait = 0
+			}
+			same(t, "wait on another", elsewhere.reserve(now), wait)
+		}
+	}
+}

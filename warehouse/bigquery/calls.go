@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 // method is one of the API's methods. Each has its own quota.
@@ -35,26 +34,44 @@ const (
 // requestsInFlight is for each method. At most three are busy at once, and BigQuery allows a user 300 in all.
 const requestsInFlight = 64
 
-// gate keeps one method within its quota.
+// quotaWindow is a second, and a margin for requests that arrive closer together than they left.
+const quotaWindow = 1050 * time.Millisecond
+
+// gate keeps one method within its quota. It is a sliding window, since a token bucket would either exceed the quota
+// in its first second or hold back a small project that fits in one.
 type gate struct {
-	slots   chan struct{}
-	limiter *rate.Limiter
-	paced   atomic.Bool
+	slots chan struct{}
+	paced atomic.Bool
+
+	mutex sync.Mutex
+	sent  []time.Time // of the latest requests, oldest first, as many as a second allows
 }
 
-// newGates leaves an endpoint other than Google's unpaced until it first reports a rate limit, as it may have none.
-func newGates(paced bool) map[method]*gate {
+// newGates always paces tables.get, which is nearly all of a plan. On an endpoint other than Google's, which may have
+// no quotas, the other methods run free until they first meet a rate limit.
+func newGates(onGoogle bool) map[method]*gate {
 	gates := make(map[method]*gate, methodCount)
 	for m := range methodCount {
-		// A rate and its burst add up to the quota, so no single second exceeds it.
-		g := &gate{slots: make(chan struct{}, requestsInFlight), limiter: rate.NewLimiter(96, 4)}
+		perSecond := 100
 		if m == tablesInsert {
-			g.limiter = rate.NewLimiter(9, 1)
+			perSecond = 10
 		}
-		g.paced.Store(paced)
-		gates[m] = g
+		gates[m] = &gate{slots: make(chan struct{}, requestsInFlight), sent: make([]time.Time, perSecond)}
+		gates[m].paced.Store(onGoogle || m == tablesGet)
 	}
 	return gates
+}
+
+// reserve returns how long a request must wait for its turn.
+func (g *gate) reserve(now time.Time) time.Duration {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	turn := now
+	if free := g.sent[0].Add(quotaWindow); g.paced.Load() && free.After(now) {
+		turn = free
+	}
+	g.sent = append(g.sent[1:], turn)
+	return turn.Sub(now)
 }
 
 // sender makes one request, as call does.
@@ -71,7 +88,7 @@ func (w *Warehouse) call(ctx context.Context, m method, request func(context.Con
 		return ctx.Err()
 	}
 	for limited, failing := w.newBackoff(), w.newBackoff(); ; {
-		if g.paced.Load() && !sleep(ctx, g.limiter.Reserve().Delay()) {
+		if !sleep(ctx, g.reserve(time.Now())) {
 			return ctx.Err()
 		}
 		attemptCtx, cancel := context.WithTimeout(ctx, w.patience.request)

@@ -213,26 +213,21 @@ func BenchmarkEmptyPlan(b *testing.B) {
 	h.mustApply(changes...)
 	h.fake.SetLatency(50 * time.Millisecond)
 	h.fake.EnforceRateLimits(true)
-	for name, paced := range map[string]bool{"as on Google's endpoint": true, "paced after a refusal": false} {
-		b.Run(name, func(b *testing.B) {
-			h.fake.ResetCounts()
-			for b.Loop() {
-				h.fake.Advance(time.Second)
-				w, err := Open(b.Context(), h.config, Options{Endpoint: h.fake.Endpoint()})
-				must(b, err)
-				w.gates = newGates(paced)
-				snapshot, err := w.Snapshot(b.Context(), scope)
-				must(b, err)
-				same(b, "objects", len(snapshot.Objects), views)
-				w.Close()
-			}
-			requests := 0
-			for _, count := range h.fake.Requests() {
-				requests += count
-			}
-			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/(views/100), "x-quota")
-			b.ReportMetric(float64(requests)/float64(b.N), "requests")
-			b.ReportMetric(float64(h.fake.RateLimited())/float64(b.N), "refused")
-		})
+	h.fake.ResetCounts()
+	for b.Loop() {
+		h.fake.Advance(time.Second)
+		w, err := Open(b.Context(), h.config, Options{Endpoint: h.fake.Endpoint()})
+		must(b, err)
+		snapshot, err := w.Snapshot(b.Context(), scope)
+		must(b, err)
+		same(b, "objects", len(snapshot.Objects), views)
+		w.Close()
 	}
+	requests := 0
+	for _, count := range h.fake.Requests() {
+		requests += count
+	}
+	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/(views/100), "x-quota")
+	b.ReportMetric(float64(requests)/float64(b.N), "requests")
+	b.ReportMetric(float64(h.fake.RateLimited())/float64(b.N), "refused")
 }
