@@ -61,7 +61,7 @@ func sampleProject(t testing.TB, d schema.Dialect) *project {
 }
 
 // fork returns a copy that objects can be added to.
-func (p *project) fork(t testing.TB) *project {
+func (p *project) fork(t tester) *project {
 	forked := &project{t: t, Project: p.Project}
 	forked.Objects = slices.Clone(p.Objects)
 	return forked

@@ -23,6 +23,10 @@ func (a *analysis) resolveGroup(g group) {
 		personal := 0
 		for i, u := range g {
 			results[i] = a.resolve(u)
+			if len(g) == 1 && isCycle && !u.assumes() {
+				// What looked like its own name may have been an array path.
+				isCycle = slices.ContainsFunc(results[i].References, func(r resolve.Reference) bool { return r.Name == u.node.Name })
+			}
 			shapes[i] = a.shapeOf(u, &results[i])
 			shapes[i].open = shapes[i].open || isCycle && !shapes[i].declared
 			u.table = a.tableOf(u, shapes[i])

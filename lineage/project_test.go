@@ -10,9 +10,16 @@ import (
 	"github.com/dpctl/dpctl/schema"
 )
 
+// tester is what tests, benchmarks and property tests have in common.
+type tester interface {
+	Helper()
+	Errorf(format string, args ...any)
+	Fatal(args ...any)
+}
+
 // project builds a schema.Project for a test.
 type project struct {
-	t testing.TB
+	t tester
 	schema.Project
 }
 

@@ -89,7 +89,8 @@ func lowerASCII(word string) string {
 
 // Rewrite returns Query with a subquery in the place of each table for which replace gives one. It adds the brackets,
 // and the alias that the table had by its name. It drops what only a table can take: ONLY, TABLESAMPLE and
-// FOR SYSTEM_TIME. A wildcard table stays as it is, and so does a query that the parser cannot read.
+// FOR SYSTEM_TIME. A wildcard table stays as it is, as do the table of APPENDS or CHANGES and a query that the parser
+// cannot read.
 func (n *Node) Rewrite(replace func(schema.Name) (subquery string, ok bool)) string {
 	if n.Query == "" || n.front == nil {
 		return n.Query
@@ -105,7 +106,7 @@ func (n *Node) Rewrite(replace func(schema.Name) (subquery string, ok bool)) str
 	}
 	var edits []tree.Edit
 	for _, t := range q.Tables {
-		if _, read := slices.BinarySearchFunc(n.Reads, t.Name, schema.Name.Compare); !read || t.Wildcard {
+		if _, read := slices.BinarySearchFunc(n.Reads, t.Name, schema.Name.Compare); !read || t.Wildcard || t.Site.End == 0 {
 			continue
 		}
 		subquery, ok := replace(t.Name)

@@ -144,6 +144,8 @@ func (f *flows) origins(column int32) []lineage.ColumnRef {
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b lineage.ColumnRef) int { return cmp.Or(a.Object.Compare(b.Object), cmp.Compare(a.Column, b.Column)) })
+	slices.SortFunc(found, func(a, b lineage.ColumnRef) int {
+		return cmp.Or(a.Object.Compare(b.Object), cmp.Compare(a.Column, b.Column))
+	})
 	return slices.Compact(found)
 }

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,13 +26,13 @@ func (s schemaFiles) fieldsIn(path string) ([]schema.Field, bool) {
 }
 
 func (s schemaFiles) fields(list *yaml.Node) ([]schema.Field, bool) {
-	if list.Tag == "!include-fields" {
+	if strings.HasPrefix(list.Tag, "!include") {
 		return s.include(list)
 	}
 	var fields []schema.Field
 	for _, entry := range list.Content {
-		if strings.HasPrefix(entry.Tag, "!include") {
-			included, ok := s.include(entry)
+		if strings.HasPrefix(entry.Tag, "!include") || entry.Kind == yaml.SequenceNode {
+			included, ok := s.fields(entry)
 			if !ok {
 				return nil, false
 			}
@@ -68,6 +69,7 @@ func (s schemaFiles) include(n *yaml.Node) ([]schema.Field, bool) {
 		Only               []string  `yaml:"field_names"`
 		Exclude            []string  `yaml:"exclude_field_names"`
 		Replacements       yaml.Node `yaml:"field_replacements"`
+		Changes            changes   `yaml:",inline"`
 	}
 	plain := *n
 	if plain.Tag = ""; plain.Decode(&include) != nil {
@@ -91,7 +93,10 @@ func (s schemaFiles) include(n *yaml.Node) ([]schema.Field, bool) {
 		}
 		fields = fields[named(step)].Type.Leaf().Fields
 	}
-	replacements, _ := s.fields(&include.Replacements)
+	replacements, ok := s.fields(&include.Replacements)
+	if !ok && !include.Replacements.IsZero() {
+		return nil, false
+	}
 	for _, f := range replacements {
 		if named(f.Name) >= 0 {
 			fields[named(f.Name)] = f
@@ -100,5 +105,40 @@ func (s schemaFiles) include(n *yaml.Node) ([]schema.Field, bool) {
 	fields = slices.DeleteFunc(fields, func(f schema.Field) bool {
 		return slices.Contains(include.Exclude, f.Name) || include.Only != nil && !slices.Contains(include.Only, f.Name)
 	})
+	if include.Only != nil {
+		slices.SortFunc(fields, func(a, b schema.Field) int {
+			return slices.Index(include.Only, a.Name) - slices.Index(include.Only, b.Name)
+		})
+	}
+	if include.Field != "" && len(fields) == 1 {
+		return fields, s.change(&fields[0], &include.Changes)
+	}
 	return fields, len(fields) > 0
+}
+
+// changes are what an include can alter in one field. A new type or mode has no bearing on its fields.
+type changes struct {
+	Name   string    `yaml:"new_name"`
+	Fields yaml.Node `yaml:"new_fields"`
+	Before yaml.Node `yaml:"prepend_fields"`
+	After  yaml.Node `yaml:"append_fields"`
+}
+
+func (s schemaFiles) change(f *schema.Field, c *changes) bool {
+	f.Name = cmp.Or(c.Name, f.Name)
+	leaf := &f.Type
+	if leaf.Element != nil {
+		leaf = leaf.Element
+	}
+	parts := [][]schema.Field{nil, leaf.Fields, nil}
+	for i, list := range []*yaml.Node{&c.Before, &c.Fields, &c.After} {
+		if !list.IsZero() {
+			var ok bool
+			if parts[i], ok = s.fields(list); !ok {
+				return false
+			}
+		}
+	}
+	leaf.Fields = slices.Concat(parts...)
+	return true
 }

@@ -205,6 +205,9 @@ func (l *lowerer) tableFunction(n *ast.TVF, input tree.Relation) tree.Relation {
 	}
 	var result tree.Relation = u
 	if added, ok := historyColumns[strings.ToUpper(path)]; ok && len(tables) == 1 && input == nil {
+		if table, ok := tables[0].(*tree.Table); ok {
+			table.Site = tree.Site{} // a subquery has no history
+		}
 		s := l.reshape(tables[0], n, &tree.Star{})
 		s.InputsOnly, result = u.Parts, s
 		for _, name := range added {

@@ -34,6 +34,9 @@ func (FrontEnd) Lower(s *statement.Source, _ string) (*tree.Query, *tree.Problem
 	l := &lowerer{source: s, out: &tree.Query{}, clashing: map[schema.Name]bool{}, qualifiers: map[schema.Name][]tree.Span{}}
 	for raw := range root.get("stmts").members() {
 		l.near = s.Index(raw.get("stmt_location").number())
+		for strings.HasPrefix(s.Image(l.near), " ") { // a header that was blanked
+			l.near++
+		}
 		if kind, body := raw.get("stmt").open(); kind == "SelectStmt" && l.out.Body == nil {
 			l.out.Body = l.query(body)
 		} else {

@@ -58,7 +58,10 @@ func (s *Source) Layout() (Layout, bool) {
 		l.Header, l.First = header, query
 		l.lead, l.body.Start = tree.Span{Start: l.body.Start, End: header.Start}, header.End
 	}
-	s.cutTrailer(&l)
+	for end := 0; end != l.End; {
+		end = l.End
+		s.cutTrailer(&l)
+	}
 	return l, l.First < l.End
 }
 

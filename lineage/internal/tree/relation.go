@@ -29,7 +29,7 @@ type Table struct {
 	Site   Site
 }
 
-// Site says how to put a subquery in the place of a table.
+// Site says how to put a subquery in the place of a table. It is zero where none can stand.
 type Site struct {
 	Span                 // the text to replace
 	Before, After string // what must surround the subquery, such as the alias that was implicit
