@@ -43,3 +43,7 @@ dataset "scratch" {
   description        = "For experiments. Everything here is deleted after a week."
   default_expiration = "7d"
 }
+
+allow "default-expiration:scratch:7d" {
+  reason = "Nothing in scratch is meant to last"
+}
