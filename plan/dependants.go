@@ -75,6 +75,7 @@ func (p *planner) free(s *subject, dependant warehouse.Dependant, cause string) 
 		p.dropNow(other, cause)
 		return other
 	default:
+		p.obstacles[dependant.View] = s.Object.String()
 		p.refuse(&s.draft, "cannot %s: the view %s depends on it and is not declared as a view here; declare it, retire it, or change it first",
 			cause, dependant.View)
 	}

@@ -25,23 +25,51 @@ func DryRuns(in Input, all bool, run DryRunner) (map[schema.Name]warehouse.DryRu
 				asked, queries = append(asked, node), append(queries, query)
 			}
 		}
-		if len(queries) > 0 {
-			answers, err := run(queries)
-			if err != nil {
-				return nil, err
-			}
-			for i, answer := range answers {
-				if answer.NeedsRealTable && queries[i] != asked[i].Query {
-					answer = warehouse.DryRun{Unknown: "it needs the real table, which the plan changes"}
-				}
-				in.DryRuns[asked[i].Name] = answer
-			}
+		if err := d.ask(run, asked, queries); err != nil {
+			return nil, err
 		}
 		for _, node := range wave {
 			d.settle(node)
 		}
 	}
 	return in.DryRuns, nil
+}
+
+func (d *dryRuns) ask(run DryRunner, nodes []*lineage.Node, queries []string) error {
+	if len(nodes) == 0 {
+		return nil
+	}
+	answers, err := run(queries)
+	if err != nil {
+		return err
+	}
+	var suspects []schema.Name
+	var unchanged []string
+	for i, answer := range answers {
+		if answer.NeedsRealTable && queries[i] != nodes[i].Query {
+			answer = warehouse.DryRun{Unknown: "it needs the real table, which the plan changes"}
+		}
+		if d.DryRuns[nodes[i].Name] = answer; answer.Invalid != "" && isLiveReader(nodes[i]) {
+			suspects, unchanged = append(suspects, nodes[i].Name), append(unchanged, nodes[i].Query)
+		}
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+
+	// Someone else's view that fails already is not this plan's fault.
+	answers, err = run(unchanged)
+	for i, answer := range answers {
+		if answer.Invalid != "" {
+			d.DryRuns[suspects[i]] = warehouse.DryRun{Unknown: "it fails already: " + answer.Invalid}
+		}
+	}
+	return err
+}
+
+// followsUpstream reports whether a node is someone else's view that takes on the changes of what it reads.
+func (d *dryRuns) followsUpstream(node *lineage.Node) bool {
+	return isLiveReader(node) && node.Kind == schema.KindSource && !d.Rules.ViewsKeepShape
 }
 
 type dryRuns struct {
@@ -57,10 +85,11 @@ func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
 	depth := map[schema.Name]int{} // of each node that may change
 	for _, node := range d.Graph.Nodes {
 		s := d.byName[node.Name]
-		if s == nil || !s.want.Managed() {
+		managed := s != nil && s.want.Managed()
+		if !managed && !d.followsUpstream(node) {
 			continue
 		}
-		if d.definitionChanges(s) {
+		if managed && d.definitionChanges(s) {
 			depth[node.Name] = 1
 		}
 		for _, read := range node.Reads {
@@ -75,8 +104,8 @@ func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
 		if depth[node.Name] == 0 {
 			continue
 		}
-		s := d.byName[node.Name]
-		if !all && !needed[node.Name] && (s.want.SQL == nil || s.live == nil && s.want.Kind == schema.KindView) {
+		isNewView := node.Kind == schema.KindView && d.Snapshot.Objects[node.Name] == nil
+		if !all && !needed[node.Name] && (node.Query == "" || isNewView) {
 			continue
 		}
 		for _, read := range node.Reads {
@@ -91,31 +120,31 @@ func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
 }
 
 // definitionChanges reports whether an object's own SQL or columns differ from the live ones.
-func (d *dryRuns) definitionChanges(s *subject) bool {
+func (p *planner) definitionChanges(s *subject) bool {
 	switch {
 	case s.live == nil || s.live.Kind != kindOf(s.want):
 		return true
 	case s.want.Kind == schema.KindView:
-		return !d.sqlIsLive(s) || s.resolvedDiffers()
+		return !p.sqlIsLive(s) || s.resolvedDiffers()
 	case s.want.SQL != nil:
-		return d.tableSQLChanged(s)
+		return p.tableSQLChanged(s)
 	}
-	_, reshaped := d.plannedTable(s)
+	_, reshaped := p.plannedTable(s)
 	return reshaped
 }
 
 // plannedTable returns the columns that a table will have, or nil, and whether they differ from its live ones.
-func (d *dryRuns) plannedTable(s *subject) (planned []schema.Field, reshaped bool) {
+func (p *planner) plannedTable(s *subject) (planned []schema.Field, reshaped bool) {
 	scratch := newSubject(s.Object, s.live)
 	scratch.want, scratch.node = s.want, s.node
 	if s.live == nil || s.live.Kind != warehouse.Table {
 		scratch.Action, scratch.Write.Operation = Create, warehouse.Create
 	}
-	columns, known := d.wantedColumns(scratch)
+	columns, known := p.wantedColumns(scratch)
 	if !known {
 		return nil, true
 	}
-	planned = d.diffColumns(scratch, columns)
+	planned = p.diffColumns(scratch, columns)
 	return planned, !slices.EqualFunc(planned, fieldsOf(scratch.existing().Columns), schema.Field.Equal)
 }
 
@@ -142,11 +171,10 @@ func (d *dryRuns) queryFor(node *lineage.Node) string {
 
 // settle decides what stands in for a node from here on.
 func (d *dryRuns) settle(node *lineage.Node) {
-	s := d.byName[node.Name]
-	columns := d.plannedColumns(s)
-	if s.want.Kind == schema.KindTable {
+	columns := d.plannedColumns(node.Name)
+	if node.Kind == schema.KindTable {
 		var reshaped bool
-		if columns, reshaped = d.plannedTable(s); !reshaped {
+		if columns, reshaped = d.plannedTable(d.byName[node.Name]); !reshaped {
 			return
 		}
 	}

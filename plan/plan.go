@@ -27,6 +27,8 @@ type Input struct {
 	Rebuild []schema.Name
 	// Allow holds consent given besides the project's allow blocks.
 	Allow []schema.HazardID
+	// Findings are lint's. The plan includes them, and does not say the same again.
+	Findings schema.Diagnostics
 	// Offline means that the Snapshot is one that Assume made, and that nothing was dry-run.
 	Offline bool
 }
@@ -39,6 +41,8 @@ type Plan struct {
 	Findings schema.Diagnostics
 	// Impact lists all that is downstream of the changes: what breaks first, then what might.
 	Impact []Impact
+	// Offline means that the plan compares two versions of the project, and has not seen the warehouse.
+	Offline bool
 	// Retiring lists the objects that earlier applies retired, and that this plan leaves as they are.
 	Retiring []Retiring
 }
@@ -92,6 +96,8 @@ const (
 	Footer Attribute = "footer"
 	// Note explains a change, in After, rather than describing a difference.
 	Note Attribute = "note"
+
+	outputs Attribute = "columns" // of a view
 )
 
 // Retiring is an object on its way out.
@@ -105,6 +111,17 @@ type Retiring struct {
 // Make returns the changes that bring the warehouse to what the project declares.
 func Make(in Input) *Plan {
 	p := newPlanner(in)
+	p.draftChanges()
+	if !in.Offline {
+		p.checkReads()
+	}
+	impact := p.planImpact()
+	plan := p.assemble()
+	plan.Impact = impact
+	return plan
+}
+
+func (p *planner) draftChanges() {
 	p.planDatasets()
 	for _, s := range p.subjects {
 		p.planDefinition(s)
@@ -114,8 +131,6 @@ func Make(in Input) *Plan {
 	for _, s := range p.subjects {
 		p.planMetadata(s)
 	}
-	p.checkReads()
-	return p.assemble()
 }
 
 // Batch returns the writes of the plan.
@@ -139,12 +154,17 @@ type planner struct {
 
 	opaqueSQL, replacedSQL map[schema.Name]string // in lower case; built when a retirement first needs them
 
-	findings schema.Diagnostics
-	retiring []Retiring
+	// obstacles are the views that stand in the way of a change, each with the object that changes.
+	obstacles map[schema.Name]string
+
+	findings      schema.Diagnostics
+	faultyObjects map[string]bool
+	retiring      []Retiring
 }
 
 func newPlanner(in Input) *planner {
 	p := &planner{Input: in, owner: in.Project.Warehouse.Name, dialect: in.Project.Warehouse.Dialect, byName: map[schema.Name]*subject{}}
+	p.obstacles = map[schema.Name]string{}
 	for _, node := range in.Graph.Nodes {
 		if node.Object != nil {
 			s := newSubject(node.Name, in.Snapshot.Objects[node.Name])
@@ -183,9 +203,20 @@ func (p *planner) notice(d *draft, format string, args ...any) {
 	p.report(d, schema.Warning, RuleNotice, format, args...)
 }
 
+// faulty returns the objects that have an error. It is for use once the changes are drafted.
+func (p *planner) faulty() map[string]bool {
+	if p.faultyObjects == nil {
+		p.faultyObjects = map[string]bool{}
+		for _, f := range slices.Concat(p.findings, p.Findings) {
+			p.faultyObjects[f.Object] = p.faultyObjects[f.Object] || f.Severity == schema.Error
+		}
+	}
+	return p.faultyObjects
+}
+
 // assemble keeps the drafts that change something, and orders them.
 func (p *planner) assemble() *Plan {
-	plan := &Plan{Changes: []*Change{}, Retiring: p.retiring}
+	plan := &Plan{Changes: []*Change{}, Retiring: p.retiring, Offline: p.Offline}
 	changed := map[schema.Name]bool{}
 	add := func(d *draft, after []schema.Name) {
 		if dataset := (schema.Name{Dataset: d.Object.Dataset}); changed[dataset] {
@@ -228,6 +259,15 @@ func (p *planner) assemble() *Plan {
 	}
 
 	p.markConsent(plan)
-	plan.Findings = p.findings.Sorted()
+	// Where an error points at the very place, the warehouse's word on the same SQL adds nothing.
+	findings := slices.Concat(p.findings, p.Findings)
+	located := map[string]bool{}
+	for _, f := range findings {
+		located[f.Object] = located[f.Object] || f.Severity == schema.Error && f.Rule != RuleInvalidSQL && f.Rule != RuleRefused
+	}
+	plan.Findings = schema.Diagnostics(slices.DeleteFunc(findings, func(f schema.Diagnostic) bool { return f.Rule == RuleInvalidSQL && located[f.Object] })).Sorted()
+	if p.Offline {
+		plan.Retiring = nil // their dates are only assumed
+	}
 	return plan
 }

@@ -86,7 +86,7 @@ func (p *planner) holdBack(leaving map[schema.Name]bool) map[schema.Name][]strin
 	readers := map[schema.Name][]schema.Name{}
 	for _, s := range p.leftovers {
 		if leaving[s.Object] {
-			readers[s.Object] = p.readersOf(s)
+			readers[s.Object] = p.readersOf(s.Object)
 		}
 	}
 	for settled := false; !settled; {
@@ -108,13 +108,13 @@ func (p *planner) holdBack(leaving map[schema.Name]bool) map[schema.Name][]strin
 	return holders
 }
 
-// readersOf returns all that will read a leftover once the plan is applied, and all that might.
-func (p *planner) readersOf(s *subject) []schema.Name {
+// readersOf returns all that will read an object once the plan is applied, and all that might.
+func (p *planner) readersOf(object schema.Name) []schema.Name {
 	var readers []schema.Name
-	for _, node := range p.Graph.Readers(s.Object) {
+	for _, node := range p.Graph.Readers(object) {
 		readers = append(readers, node.Name)
 	}
-	for _, dependant := range s.live.Dependants {
+	for _, dependant := range valueOf(p.Snapshot.Objects[object]).Dependants {
 		// A declared view's lineage says what it will read. The server only knows what it reads now.
 		other := p.byName[dependant.View]
 		if dependant.View != (schema.Name{}) && (other == nil || other.want == nil || !other.want.Managed()) {
@@ -122,12 +122,12 @@ func (p *planner) readersOf(s *subject) []schema.Name {
 		}
 	}
 	for name, sql := range p.opaque() {
-		if mentions(sql, s.Object) {
+		if mentions(sql, object) {
 			readers = append(readers, name)
 		}
 	}
 	slices.SortFunc(readers, schema.Name.Compare)
-	return slices.DeleteFunc(slices.Compact(readers), func(name schema.Name) bool { return name == s.Object })
+	return slices.DeleteFunc(slices.Compact(readers), func(name schema.Name) bool { return name == object })
 }
 
 // opaque returns, in lower case, the SQL of each object whose reads lineage could not find.

@@ -69,6 +69,8 @@ func (p *planner) relations(known []lineage.Relation) (relations []lineage.Relat
 		s, live := p.byName[name], p.Snapshot.Objects[name]
 		relation := lineage.Relation{Name: name, Columns: fieldsOf(live.Columns)}
 		switch {
+		case p.Offline && s != nil:
+			continue // the snapshot knows no more of it than the project does
 		case s == nil || !s.want.Managed():
 			if isView(live.Kind) && (s == nil || s.want.SQL == nil) {
 				relation.SQL = live.SQL
@@ -95,8 +97,12 @@ func appendFieldPaths(paths []string, prefix string, fields []schema.Field) []st
 }
 
 // NeedsReaders reports whether the plan depends on views outside the project, so that the snapshot must hold them.
+// That is when it changes or retires something that they could read. in.Graph is as Resolve returns it.
 func NeedsReaders(in Input) bool {
 	p := newPlanner(in)
+	if slices.ContainsFunc(p.subjects, func(s *subject) bool { return s.live != nil && s.want.Managed() && p.definitionChanges(s) }) {
+		return true
+	}
 	for name, live := range in.Snapshot.Objects {
 		if p.byName[name] == nil && live.Mark == p.owner && !isKept(live) {
 			return true

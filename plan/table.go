@@ -46,7 +46,10 @@ func (p *planner) wantedColumns(s *subject) (columns []*schema.Column, known boo
 		return blocks, true
 	}
 
-	fields := p.plannedColumns(s)
+	fields := p.plannedColumns(s.Object)
+	if p.Offline {
+		fields = p.offlineFields(s)
+	}
 	if fields == nil && p.tableSQLChanged(s) {
 		return nil, false
 	}

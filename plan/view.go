@@ -25,7 +25,7 @@ func (p *planner) planView(s *subject) {
 		p.diffSQL(s)
 	}
 	if before, after, differ := p.outputChange(s); differ {
-		s.differ("columns", "", before, after, false)
+		s.differ(outputs, "", before, after, false)
 	}
 	if slices.Contains(p.Rebuild, s.Object) {
 		s.explain("Rebuilt on request.")
@@ -69,7 +69,7 @@ func (p *planner) diffSQL(s *subject) {
 // outputChange reports a change in a view's columns, which an upstream change can cause with the SQL unchanged.
 // Lineage is compared with lineage, never with the warehouse, so that a fault in it cannot keep a plan from emptying.
 func (p *planner) outputChange(s *subject) (before, after string, differ bool) {
-	planned := p.plannedColumns(s)
+	planned := p.plannedColumns(s.Object)
 	switch {
 	case s.resolvedDiffers():
 		before, after = listDifference(s.applied.Resolved, s.record.Resolved)
@@ -104,8 +104,8 @@ func showFields(fields []schema.Field) []string {
 }
 
 // plannedColumns returns the columns that a dry run gave, or nil.
-func (p *planner) plannedColumns(s *subject) []schema.Field {
-	if run := p.DryRuns[s.Object]; run.Invalid == "" && run.Unknown == "" {
+func (p *planner) plannedColumns(name schema.Name) []schema.Field {
+	if run := p.DryRuns[name]; run.Invalid == "" && run.Unknown == "" {
 		return run.Columns
 	}
 	return nil
@@ -131,7 +131,7 @@ func (p *planner) keepsShape(s *subject) bool {
 	if !p.Rules.ViewsKeepShape {
 		return true
 	}
-	if planned := p.plannedColumns(s); planned != nil {
+	if planned := p.plannedColumns(s.Object); planned != nil {
 		return p.startsWith(planned, s.live.Columns)
 	}
 	// With no dry run only names can be compared. If a type changed too, apply says so and rolls back.

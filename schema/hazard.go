@@ -24,12 +24,14 @@ const (
 	DefaultExpiration HazardKind = "default-expiration"
 	Overwrite         HazardKind = "overwrite"
 	TakeOver          HazardKind = "take-over"
+	// Break loses no data, but stops someone else's view from working.
+	Break HazardKind = "break"
 )
 
 var hazardForms = map[HazardKind]string{
 	DropColumn: "OBJECT.COLUMN", Retype: "OBJECT.COLUMN:TYPE", Retire: "OBJECT", MassRetire: "COUNT",
 	DropViewNow: "OBJECT", ShortenRetention: "OBJECT:COLUMN:KEEP", Expire: "OBJECT:DATE",
-	DefaultExpiration: "DATASET:DURATION", Overwrite: "OBJECT", TakeOver: "NAME",
+	DefaultExpiration: "DATASET:DURATION", Overwrite: "OBJECT", TakeOver: "NAME", Break: "OBJECT",
 }
 
 // HazardID names one change that can lose data. Two ids name the same change when they are equal.

@@ -10,11 +10,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Options give variables their values. Of the three, an earlier one wins.
+// Options give variables their values. Of the three sources, an earlier one wins.
 type Options struct {
 	Variables      map[string]string // by name, as typed after --var
 	VariableFiles  []*File           // a later file wins
 	LookupVariable func(name string) (value string, ok bool)
+	// IgnoreUndeclared accepts a value for a variable that the project does not declare.
+	IgnoreUndeclared bool
 }
 
 // blockType is one kind of top-level block.

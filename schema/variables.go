@@ -64,13 +64,16 @@ func (l *loader) loadVariables(blocks []*block, options Options) {
 	}
 	l.values["var"] = cty.ObjectVal(values)
 
+	if l.incomplete || options.IgnoreUndeclared {
+		return
+	}
 	for name, given := range fromFiles {
-		if !names.has(name) && !l.incomplete {
+		if !names.has(name) {
 			l.fail(rangeIn(given.file, given.attribute.NameRange), "the project declares no variable %q.%s", name, DidYouMean(name, names.list()))
 		}
 	}
 	for name := range options.Variables {
-		if !names.has(name) && !l.incomplete {
+		if !names.has(name) {
 			l.badVariable("--var " + name + ": the project declares no such variable." + DidYouMean(name, names.list()))
 		}
 	}

@@ -8,6 +8,8 @@ type Rules struct {
 	DescriptionLimit int
 	// ViewsKeepShape means that a view replaced in place can only gain columns at its end.
 	ViewsKeepShape bool
+	// KeysAreRequired means that a column of a primary key can never be NULL.
+	KeysAreRequired bool
 	// ExpiresPartitions means that the service enforces retention on a table's time-partition column.
 	ExpiresPartitions bool
 	// Describable reports whether the service stores a description for that column or field.

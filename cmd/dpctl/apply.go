@@ -112,7 +112,7 @@ func (r *applyRun) readSavedPlan(name string) error {
 		return err
 	}
 	var saved render.SavedPlan
-	if err := json.Unmarshal([]byte(text), &saved); err != nil || saved.FormatVersion == 0 || saved.Changes == nil {
+	if err := json.Unmarshal([]byte(text), &saved); err != nil || saved.FormatVersion == 0 || saved.Changes == nil || saved.Offline {
 		return fmt.Errorf("%s is not a saved plan; write one with dpctl plan --out FILE", name)
 	}
 	if saved.FormatVersion > render.FormatVersion {

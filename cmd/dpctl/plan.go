@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -68,18 +70,26 @@ func (a *app) planCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "plan",
 		Short:   "Show what apply would change, without writing anything",
-		Example: "  dpctl plan --local\n  dpctl plan --out plan.json && dpctl apply plan.json --yes",
+		Example: "  dpctl plan --local\n  dpctl plan --offline --base origin/main\n  dpctl plan --out plan.json && dpctl apply plan.json --yes",
 		Args:    cobra.NoArgs,
 	}
 	flags := newPlanFlags(command)
 	out := command.Flags().String("out", "", "save the plan to a `FILE` for apply")
+	base := command.Flags().String("base", "", "tell this branch's changes, since it left `REF`, from drift")
+	offline := command.Flags().Bool("offline", false, "compare with --base alone, with no connection")
 	detailed := command.Flags().Bool("detailed-exitcode", false, "exit 2 when changes are pending")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		switch {
+		case *offline && *base == "":
+			return errors.New("--offline needs something to compare with; add --base REF, such as --base origin/main")
+		case *offline && *out != "":
+			return errors.New("an offline plan has not seen the warehouse, so it cannot be saved for apply; use --format json to keep it")
+		}
 		p, err := a.load()
 		if err != nil {
 			return err
 		}
-		result, err := a.makePlan(command, p, flags)
+		result, err := a.makePlan(command, p, flags, *base, *offline)
 		if err != nil {
 			return err
 		}
@@ -102,7 +112,7 @@ func (a *app) planCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags) (*planning.Result, error) {
+func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags, baseRef string, offline bool) (*planning.Result, error) {
 	if p.diagnostics.HasErrors() {
 		return p.unplannable(), nil
 	}
@@ -110,7 +120,31 @@ func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags) (*p
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := interruptible(command.Context())
+	var branch *planning.Result
+	var doubt schema.Diagnostics
+	if baseRef != "" {
+		var base *schema.Project
+		if base, doubt, err = a.loadBase(p, baseRef); err != nil {
+			return nil, err
+		}
+		branch = planning.Offline(base, request)
+	}
+
+	result := branch
+	if !offline {
+		if result, err = a.planConnected(command.Context(), p, request); err != nil {
+			return nil, err
+		}
+		if branch != nil && doubt == nil {
+			result.Plan.SeparateDrift(branch.Plan)
+		}
+	}
+	result.Plan.Findings = append(doubt, result.Plan.Findings...)
+	return result, nil
+}
+
+func (a *app) planConnected(ctx context.Context, p *project, request planning.Request) (*planning.Result, error) {
+	ctx, stop := interruptible(ctx)
 	defer stop()
 	w, closeAll, err := a.connect(ctx, p)
 	if err != nil {

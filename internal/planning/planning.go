@@ -3,14 +3,12 @@ package planning
 
 import (
 	"context"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/lint"
 	"github.com/dpctl/dpctl/plan"
-	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
 
@@ -42,9 +40,7 @@ func Connected(ctx context.Context, w Warehouse, request Request) (*Result, erro
 	if err := readWarehouse(ctx, w, &in); err != nil {
 		return nil, err
 	}
-	in.Graph = plan.Resolve(in)
-
-	findings := lint.Run(lint.Input{Project: in.Project, Graph: in.Graph, Connected: true, Baseline: request.Baseline})
+	in.Findings = lint.Run(lint.Input{Project: in.Project, Graph: in.Graph, Connected: true, Baseline: request.Baseline})
 	var err error
 	in.DryRuns, err = plan.DryRuns(in, request.ValidateNew, func(queries []string) ([]warehouse.DryRun, error) {
 		answers, err := w.DryRun(ctx, queries)
@@ -58,41 +54,44 @@ func Connected(ctx context.Context, w Warehouse, request Request) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
-	return finish(in, findings), nil
+	return &Result{Input: in, Plan: plan.Make(in)}, nil
 }
 
-// readWarehouse fills in the offline graph and the snapshot.
-func readWarehouse(ctx context.Context, w Warehouse, in *plan.Input) (err error) {
+// readWarehouse fills in the snapshot, and the graph as resolved against it. It reads as little as will do.
+func readWarehouse(ctx context.Context, w Warehouse, in *plan.Input) error {
 	declared := plan.Scope(in.Project, nil)
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		in.Snapshot, err = w.Snapshot(ctx, declared)
 		return err
 	})
-	in.Graph = lineage.Analyze(in.Project)
+	offline := lineage.Analyze(in.Project)
 	if err := group.Wait(); err != nil {
 		return err
 	}
 
-	scope := plan.Scope(in.Project, in.Graph)
-	scope.Known, scope.Readers = in.Snapshot, plan.NeedsReaders(*in)
-	if scope.Readers || len(scope.Objects) > len(declared.Objects) {
+	scope := plan.Scope(in.Project, offline)
+	widen := func() (err error) {
+		scope.Known = in.Snapshot
 		in.Snapshot, err = w.Snapshot(ctx, scope)
+		return err
 	}
-	return err
-}
-
-func finish(in plan.Input, lintFindings schema.Diagnostics) *Result {
-	made := plan.Make(in)
-	// Where lint has pointed at the very place, the warehouse's word on the same SQL adds nothing.
-	faulty := map[string]bool{}
-	for _, finding := range lintFindings {
-		faulty[finding.Object] = faulty[finding.Object] || finding.Severity == schema.Error
+	if len(scope.Objects) > len(declared.Objects) {
+		if err := widen(); err != nil {
+			return err
+		}
 	}
-	for _, finding := range made.Findings {
-		faulty[finding.Object] = faulty[finding.Object] || finding.Severity == schema.Error && finding.Rule == plan.RuleMissing
+	in.Graph = offline
+	if in.Graph = plan.Resolve(*in); !plan.NeedsReaders(*in) {
+		return nil
 	}
-	made.Findings = slices.DeleteFunc(made.Findings, func(d schema.Diagnostic) bool { return d.Rule == plan.RuleInvalidSQL && faulty[d.Object] })
-	made.Findings = append(made.Findings, lintFindings...).Sorted()
-	return &Result{Input: in, Plan: made}
+	scope.Readers = true
+	if err := widen(); err != nil {
+		return err
+	}
+	if len(in.Snapshot.Objects) > len(scope.Known.Objects) {
+		in.Graph = offline
+		in.Graph = plan.Resolve(*in)
+	}
+	return nil
 }

@@ -41,7 +41,8 @@ func PlanFindings(p *plan.Plan) schema.Diagnostics {
 func (p *Printer) Plan(made *plan.Plan, dir string) {
 	p.Findings(PlanFindings(made), dir, true)
 	p.hazards(made.Hazards())
-	p.changes("Drift, to be undone: these were changed outside dpctl", made.Changes, func(c *plan.Change) bool { return c.Drift })
+	p.impact(made.Impact)
+	p.changes("Drift: the warehouse differs here for other reasons than your edits", made.Changes, func(c *plan.Change) bool { return c.Drift })
 	p.changes("Changes", made.Changes, func(c *plan.Change) bool { return !c.Drift })
 	for _, r := range made.Retiring {
 		if r.Kept {
@@ -62,12 +63,24 @@ func Verdict(made *plan.Plan) string {
 		}
 	}
 	errors := countFunc(made.Findings, func(d schema.Diagnostic) bool { return d.Severity == schema.Error })
+	if parts == nil && errors == 0 && made.Offline {
+		return "No changes since the base. The warehouse was not checked."
+	}
 	if parts == nil && errors == 0 {
 		return "No changes. The warehouse matches the project."
 	}
 	verdict := ""
 	if parts != nil {
 		verdict = "Plan: " + strings.Join(parts, ", ") + "."
+	}
+	if parts != nil && made.Offline {
+		verdict = "Offline plan: " + strings.Join(parts, ", ") + "."
+	}
+	if n := made.Count(plan.Yes); n > 0 {
+		verdict += " It breaks " + Count(n, "reader") + "."
+	}
+	if n := made.Count(plan.Unknown); n > 0 {
+		verdict += " Its impact on " + Count(n, "reader") + " is unknown."
 	}
 	if errors > 0 {
 		verdict += " " + Count(errors, "error") + " must be fixed first."

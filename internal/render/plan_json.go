@@ -12,7 +12,9 @@ type PlanReport struct {
 	Warehouse     Target          `json:"warehouse"`
 	Findings      []Finding       `json:"findings"`
 	Changes       []ChangeReport  `json:"changes"`
+	Impact        []plan.Impact   `json:"impact"`
 	Retiring      []plan.Retiring `json:"retiring"`
+	Offline       bool            `json:"offline,omitempty"`
 	// Rebuild repeats --rebuild, so that applying the saved plan needs no flags.
 	Rebuild []schema.Name `json:"rebuild,omitempty"`
 
@@ -43,6 +45,7 @@ func NewPlanReport(in plan.Input, made *plan.Plan) PlanReport {
 	report := PlanReport{
 		FormatVersion: FormatVersion, Warehouse: TargetOf(in.Project.Warehouse), Findings: Findings(made.Findings),
 		Changes: make([]ChangeReport, len(made.Changes)), Retiring: append([]plan.Retiring{}, made.Retiring...), Rebuild: in.Rebuild,
+		Impact: append([]plan.Impact{}, made.Impact...), Offline: in.Offline,
 	}
 	for i, c := range made.Changes {
 		report.Changes[i] = ChangeReport{c, c.Fingerprint()}
@@ -55,5 +58,6 @@ type SavedPlan struct {
 	FormatVersion int              `json:"format_version"`
 	Warehouse     Target           `json:"warehouse"`
 	Changes       []apply.Reviewed `json:"changes"`
+	Offline       bool             `json:"offline"`
 	Rebuild       []string         `json:"rebuild"`
 }

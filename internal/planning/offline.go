@@ -1,0 +1,29 @@
+package planning
+
+import (
+	"sync"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/lint"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Offline plans against the warehouse that the base project would give. It needs no connection.
+func Offline(base *schema.Project, request Request) *Result {
+	in := request.Input
+	in.Offline = true
+	var assuming sync.WaitGroup
+	before := in
+	assuming.Go(func() {
+		before.Project, before.Graph, before.Rebuild = base, lineage.Analyze(base), nil
+		before.Snapshot = plan.Assume(before, request.Project)
+	})
+	in.Graph = lineage.Analyze(in.Project)
+	in.Findings = lint.Run(lint.Input{Project: in.Project, Graph: in.Graph, Baseline: request.Baseline})
+	assuming.Wait()
+
+	in.Snapshot = before.Snapshot
+	in.Graph = plan.Resolve(in)
+	return &Result{Input: in, Plan: plan.Make(in)}
+}

@@ -1,0 +1,180 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+const mostCauses = 20
+
+// downstream follows a plan's changes to all that reads them.
+type downstream struct {
+	*planner
+	reads   map[schema.Name][]schema.Name // of each affected reader: the changed or affected objects that it reads
+	today   *lineage.Graph
+	effects map[schema.Name]*effect
+	impact  []Impact
+}
+
+// planImpact returns what is downstream of the changes. It raises a hazard for each break that no error already blocks.
+func (p *planner) planImpact() []Impact {
+	d := &downstream{planner: p, reads: map[schema.Name][]schema.Name{}, effects: map[schema.Name]*effect{}, impact: []Impact{}}
+	reached := d.reach()
+	if len(reached) == 0 {
+		return d.impact
+	}
+	d.today = p.lineageToday(reached)
+	for _, node := range p.Graph.Nodes {
+		if reached[node.Name] {
+			d.effectOf(node.Name)
+		}
+	}
+	d.addUnreadable()
+	order := []Verdict{Yes, Unknown, No}
+	slices.SortFunc(d.impact, func(a, b Impact) int {
+		return cmp.Or(slices.Index(order, a.Breaks)-slices.Index(order, b.Breaks), a.Object.Compare(b.Object))
+	})
+	return d.impact
+}
+
+// reach returns the changed objects and all that is downstream of them, but for what is retiring anyway.
+func (d *downstream) reach() map[schema.Name]bool {
+	reached := map[schema.Name]bool{}
+	var queue []schema.Name
+	for _, s := range d.subjects {
+		if s.changesForReaders() {
+			reached[s.Object], queue = true, append(queue, s.Object)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, reader := range d.readersOf(queue[0]) {
+			if s := d.byName[reader]; s != nil && s.want == nil && (s.Action == Drop || d.isLeaving(s)) || d.Graph.Node(reader) == nil {
+				continue
+			}
+			if d.reads[reader] = append(d.reads[reader], queue[0]); !reached[reader] {
+				reached[reader], queue = true, append(queue, reader)
+			}
+		}
+	}
+	return reached
+}
+
+// effectOf works out an object's effect, after those of all that it reads, and records its impact.
+func (d *downstream) effectOf(name schema.Name) *effect {
+	if e, started := d.effects[name]; started {
+		return e // in a cycle, what is known so far
+	}
+	e := &effect{verdict: No}
+	d.effects[name] = e
+	node, s, via := d.Graph.Node(name), d.byName[name], d.reads[name]
+	slices.SortFunc(via, schema.Name.Compare)
+	for _, read := range via {
+		upstream := d.effectOf(read)
+		e.rows, e.causes = e.rows || upstream.rows, append(e.causes, upstream.causes...)
+	}
+	slices.SortFunc(e.causes, schema.Name.Compare)
+	e.causes = slices.Compact(e.causes)
+	e.causes = e.causes[:min(len(e.causes), mostCauses)]
+
+	impact := Impact{Object: name, Causes: slices.Clone(e.causes), Via: via}
+	d.describe(&impact, node)
+	d.followColumns(&impact, e, node)
+	var own bool
+	impact.Breaks, impact.Reason, own = d.judge(node, via)
+	e.verdict = impact.Breaks
+
+	if s != nil && s.changesForReaders() {
+		e.rows = e.rows || s.editsSQL()
+		e.causes = append([]schema.Name{name}, e.causes[:min(len(e.causes), mostCauses-1)]...)
+		e.addTableEffect(s)
+	}
+	if live := d.Snapshot.Objects[name]; live != nil && isView(live.Kind) {
+		d.addShapeEffect(e, name, d.today.Node(name))
+	}
+	// A new object is the plan's own doing, and is worth listing only if it will not work.
+	if len(via) > 0 && (s == nil || s.Action != Create || impact.Breaks == Yes) {
+		d.impact = append(d.impact, impact)
+		if own && impact.Breaks == Yes {
+			d.requireConsent(impact)
+		}
+	}
+	return e
+}
+
+func (d *downstream) describe(impact *Impact, node *lineage.Node) {
+	impact.Kind, impact.Owners = string(node.Kind), []string{}
+	switch {
+	case node.Dashboard != nil:
+		impact.Owners, impact.URL = append(impact.Owners, node.Dashboard.Owners...), node.Dashboard.URL
+	case node.Object != nil:
+		impact.Owners = append(impact.Owners, node.Object.Owners...)
+	default:
+		live := d.Snapshot.Objects[node.Name]
+		if impact.Kind = "undeclared " + cmp.Or(live.OtherKind, string(live.Kind)); live.Record != nil {
+			impact.Owners = append(impact.Owners, live.Record.Owners...)
+		}
+	}
+}
+
+// followColumns finds the affected columns that a reader needs, today or as planned, and the outputs made from them.
+func (d *downstream) followColumns(impact *Impact, e *effect, node *lineage.Node) {
+	touched := func(ref lineage.ColumnRef) bool {
+		return ref.Object != node.Name && d.touches(d.effects[ref.Object], ref.Column)
+	}
+	uses, flows := map[string]bool{}, map[lineage.ColumnRef]bool{}
+	for _, version := range []*lineage.Node{d.today.Node(node.Name), node} {
+		for _, c := range version.Columns {
+			for _, from := range c.From {
+				if flows[from] = true; touched(from) && !slices.Contains(e.values, c.Name) {
+					e.values = append(e.values, c.Name)
+				}
+			}
+			if version == node && slices.ContainsFunc(c.From, d.isRetyped) {
+				e.retyped = append(e.retyped, c.Name)
+			}
+		}
+		for _, ref := range version.Uses {
+			if touched(ref) {
+				uses[ref.String()] = true
+				// A retyped key or filter can choose other rows.
+				e.rows = e.rows || version == node && node.Dashboard == nil && !flows[ref] && d.isRetyped(ref)
+			}
+		}
+	}
+	impact.Uses, impact.Columns = append([]string{}, slices.Sorted(maps.Keys(uses))...), append([]string{}, e.values...)
+}
+
+func (d *downstream) isRetyped(ref lineage.ColumnRef) bool {
+	return d.effects[ref.Object] != nil && d.overlaps(d.effects[ref.Object].retyped, ref.Column)
+}
+
+// requireConsent blocks a break that is no error of the project's: that of a view which someone else owns.
+func (d *downstream) requireConsent(impact Impact) {
+	if len(impact.Causes) == 0 || d.faulty()[impact.Object.String()] || d.obstacles[impact.Object] != "" {
+		return
+	}
+	d.byName[impact.Causes[0]].hazard(schema.Break, impact.Object.String(),
+		"Breaks the %s %s: %s", impact.Kind, impact.Object, impact.Reason)
+}
+
+// addUnreadable lists what the credentials could not read, since any of it may read a changed object.
+func (d *downstream) addUnreadable() {
+	var causes []schema.Name
+	for _, s := range d.subjects {
+		if s.changesForReaders() && len(causes) < mostCauses {
+			causes = append(causes, s.Object)
+		}
+	}
+	for name, reason := range d.Snapshot.Unreadable {
+		if name.Project == "" && d.Graph.Node(name) == nil {
+			d.impact = append(d.impact, Impact{
+				Object: name, Kind: "unreadable", Breaks: Unknown, Reason: "cannot tell what it reads: " + reason,
+				Causes: causes, Via: []schema.Name{}, Uses: []string{}, Columns: []string{}, Owners: []string{},
+			})
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// effect is how an object will differ, as its readers see it. Columns are dotted paths.
+type effect struct {
+	gone, retyped []string
+	values        []string // columns that keep their name, and may hold other values
+	rows          bool     // any row, and so any column, may differ
+	verdict       Verdict  // whether the object itself will work
+	causes        []schema.Name
+}
+
+// overlaps reports whether a path is one of some others, or a field of one, or the struct around one.
+func (p *planner) overlaps(paths []string, path string) bool {
+	path = p.dialect.FoldColumn(path) + "."
+	return slices.ContainsFunc(paths, func(other string) bool {
+		other = p.dialect.FoldColumn(other) + "."
+		return strings.HasPrefix(other, path) || strings.HasPrefix(path, other)
+	})
+}
+
+func (p *planner) touches(e *effect, column string) bool {
+	return e != nil && (e.rows || p.overlaps(e.gone, column) || p.overlaps(e.retyped, column) || p.overlaps(e.values, column))
+}
+
+// changesForReaders reports whether the plan changes the definition of something that may have readers today.
+func (s *subject) changesForReaders() bool {
+	return s.want != nil && s.live != nil && !s.skipped && (s.redefined() || s.editsSQL())
+}
+
+func (s *subject) editsSQL() bool {
+	return slices.ContainsFunc(s.Details, func(d Detail) bool { return d.Attribute == SQL })
+}
+
+// addTableEffect adds what a table's own column changes do.
+func (e *effect) addTableEffect(s *subject) {
+	for _, c := range s.Write.Columns {
+		switch path := strings.Join(c.Path, "."); c.Operation {
+		case warehouse.DropColumn:
+			e.gone = append(e.gone, path)
+		case warehouse.RenameColumn:
+			e.gone = append(e.gone, c.From)
+		case warehouse.RetypeColumn:
+			e.retyped = append(e.retyped, path)
+		default:
+		}
+	}
+}
+
+// addShapeEffect adds the columns that a query's result loses or changes the type of.
+func (p *planner) addShapeEffect(e *effect, name schema.Name, before *lineage.Node) {
+	live, node := p.Snapshot.Objects[name], p.Graph.Node(name)
+	if planned := p.plannedColumns(name); planned != nil {
+		e.retyped = nil // the warehouse knows better than the flow of columns
+		p.compareFields(e, "", live.Columns, planned)
+	} else if before != nil && node.Kind != schema.KindSource {
+		p.compareColumns(e, "", before.Columns, node.Columns, node.ColumnsKnown)
+	}
+}
+
+func (p *planner) compareFields(e *effect, prefix string, live []warehouse.Column, planned []schema.Field) {
+	for _, c := range live {
+		i := slices.IndexFunc(planned, func(f schema.Field) bool { return p.sameName(f.Name, c.Name) })
+		switch {
+		case i < 0:
+			e.gone = append(e.gone, prefix+c.Name)
+		case len(c.Fields) > 0 && outline(c.Type) == outline(planned[i].Type):
+			p.compareFields(e, prefix+c.Name+".", c.Fields, planned[i].Type.Leaf().Fields)
+		case !sameType(planned[i].Type, c.Type) && !sameType(planned[i].Type, c.BaseType):
+			e.retyped = append(e.retyped, prefix+c.Name)
+		}
+	}
+}
+
+// compareColumns goes by lineage alone. A column whose type that cannot tell counts as retyped when its inputs change.
+func (p *planner) compareColumns(e *effect, prefix string, before, after []lineage.Column, known bool) {
+	for _, old := range before {
+		i := slices.IndexFunc(after, func(c lineage.Column) bool { return p.sameName(c.Name, old.Name) })
+		switch {
+		case i < 0 && known:
+			e.gone = append(e.gone, prefix+old.Name)
+		case i < 0:
+			e.retyped = append(e.retyped, prefix+old.Name)
+		case len(old.Fields) > 0 && len(after[i].Fields) > 0:
+			p.compareColumns(e, prefix+old.Name+".", old.Fields, after[i].Fields, known)
+		case after[i].Type.IsZero() && !slices.Equal(old.From, after[i].From),
+			!after[i].Type.IsZero() && !sameType(after[i].Type, old.Type):
+			e.retyped = append(e.retyped, prefix+old.Name)
+		}
+	}
+}
+
+// lineageToday returns the lineage of some objects as the warehouse has them now. The plan's own graph cannot say
+// who uses a column that the plan removes.
+func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
+	var relations []lineage.Relation
+	for _, node := range p.Graph.Nodes {
+		if node.Dashboard != nil {
+			continue
+		}
+		relation := lineage.Relation{Name: node.Name}
+		live := p.Snapshot.Objects[node.Name]
+		if live != nil && len(live.Columns) > 0 {
+			relation.Columns = fieldsOf(live.Columns)
+		}
+		switch {
+		case !wanted[node.Name]:
+		case node.Kind == schema.KindSource && node.Object != nil && node.Object.SQL != nil:
+			relation.SQL = node.Object.SQL.Text
+		case live != nil && live.SQL != "":
+			relation.SQL = live.SQL
+		case live != nil && live.Record != nil:
+			relation.SQL = live.Record.SQL
+		}
+		relations = append(relations, relation)
+	}
+	return lineage.Analyze(&schema.Project{Warehouse: p.Project.Warehouse, Dashboards: p.Project.Dashboards}, relations...)
+}
