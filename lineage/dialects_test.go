@@ -53,7 +53,12 @@ func dialectCases(t testing.TB, d schema.Dialect) []dialectCase {
 // sampleProject returns the tables that the cases of a dialect read.
 func sampleProject(t testing.TB, d schema.Dialect) *project {
 	t.Helper()
-	p, diagnostics := schema.Load(os.DirFS(filepath.Join("testdata", string(d))), schema.Options{})
+	return loadProject(t, filepath.Join("testdata", string(d)))
+}
+
+func loadProject(t testing.TB, dir string) *project {
+	t.Helper()
+	p, diagnostics := schema.Load(os.DirFS(dir), schema.Options{})
 	if diagnostics.HasErrors() {
 		t.Fatal(diagnostics)
 	}

@@ -1,6 +1,7 @@
 package lineage_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -124,6 +125,39 @@ func (s server) check(t *testing.T, tables *project, sql string) {
 	expect(t, rewritten+": reads", words(tables.fork(t).query(rewritten).Reads), "")
 }
 
+// The server's own views are a large sample of what pg_get_viewdef prints. Their tables are moved out of pg_catalog,
+// so that lineage treats them as any others.
+func TestServerViews(t *testing.T) {
+	p := newProject(t, schema.Postgres)
+	s := newServer(t, p)
+	s.exec("SET search_path = ''")
+	rows, _ := s.conn.Query(t.Context(), `SELECT relname, coalesce(pg_get_viewdef(c.oid), ''),
+		ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)
+		FROM pg_class c WHERE relkind IN ('r', 'v') AND relnamespace IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)`)
+	var object, sql string
+	var columns []string
+	want := map[string]string{}
+	if _, err := pgx.ForEachRow(rows, []any{&object, &sql, &columns}, func() error {
+		if want[object] = strings.Join(columns, " "); sql != "" {
+			p.view("public."+object, strings.ReplaceAll(sql, "information_schema.", "public."))
+		} else {
+			p.table("public."+object, strings.Fields(strings.Join(columns, ":text ")+":text")...)
+		}
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range p.analyze().Nodes {
+		var got []string
+		for _, c := range n.Columns {
+			got = append(got, c.Name)
+		}
+		if slices.ContainsFunc(n.Problems, isError) || strings.Join(got, " ") != want[n.Name.Object] {
+			t.Errorf("%s has columns %v, and problems %s", n.Name, got, describeProblems(n))
+		}
+	}
+}
+
 func TestAgreesWithPostgreSQL(t *testing.T) {
 	tables := sampleProject(t, schema.Postgres)
 	s := newServer(t, tables)
@@ -137,4 +171,25 @@ func TestAgreesWithPostgreSQL(t *testing.T) {
 			t.Run(c.Name, func(t *testing.T) { newServer(t, c.project(t)).check(t, c.project(t), c.SQL) })
 		}
 	}
+}
+
+// TestMIMICAgreesWithPostgreSQL needs MIMIC-IV's concepts (github.com/MIT-LCP/mimic-code) as a PostgreSQL project.
+func TestMIMICAgreesWithPostgreSQL(t *testing.T) {
+	dir := os.Getenv("DPCTL_TEST_MIMIC_POSTGRES")
+	if dir == "" {
+		t.Skip("set DPCTL_TEST_MIMIC_POSTGRES to the project's folder")
+	}
+	p := loadProject(t, dir)
+	s, views := newServer(t, p), 0
+	for _, n := range p.analyze().Nodes {
+		if n.Kind == schema.KindView {
+			s.exec("CREATE VIEW " + quoted(n.Name) + " AS " + n.Query)
+			s.agree(n.Name.String(), n)
+			definition := s.strings("SELECT pg_get_viewdef($1::regclass)", n.Name)[0]
+			printed := p.fork(t).query(definition)
+			expect(t, n.Name.String()+" as printed: uses", words(printed.Uses)+describeProblems(printed), words(n.Uses))
+			views++
+		}
+	}
+	t.Logf("checked %d views", views)
 }

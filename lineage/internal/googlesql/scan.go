@@ -21,8 +21,17 @@ type FrontEnd struct {
 
 var legacyPrefix = regexp.MustCompile(`(?i)^\s*#\s*legacySQL`)
 
+var plain = &statement.Plain{NameQuote: '`', Operators: []string{"<=", ">=", "!=", "||", "=>"}}
+
 // Scan splits text into tokens.
 func (FrontEnd) Scan(text string) (*statement.Source, *tree.Problem) {
+	if s, ok := statement.ScanPlain(text, plain); ok {
+		return s, nil
+	}
+	return lex(text)
+}
+
+func lex(text string) (*statement.Source, *tree.Problem) {
 	if at := legacyPrefix.FindStringIndex(text); at != nil {
 		return nil, tree.Problemf(tree.Syntax, tree.Span{End: at[1]}, "legacy SQL is not supported; rewrite this in GoogleSQL")
 	}

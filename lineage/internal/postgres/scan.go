@@ -27,8 +27,18 @@ const (
 	keywordField = 5
 )
 
-// Scan splits text into tokens, with the server's own lexer.
+var plain = &statement.Plain{NameQuote: '"', Operators: []string{"<=", ">=", "<>", "!=", "||", "=>", "::", "->", "->>"}}
+
+// Scan splits text into tokens.
 func (FrontEnd) Scan(text string) (*statement.Source, *tree.Problem) {
+	if s, ok := statement.ScanPlain(text, plain); ok {
+		return s, nil
+	}
+	return lex(text)
+}
+
+// lex uses the server's own lexer.
+func lex(text string) (*statement.Source, *tree.Problem) {
 	encoded, err := parser.ScanToProtobuf(text)
 	if err != nil {
 		return nil, syntaxProblem(&statement.Source{Text: text}, err)

@@ -9,8 +9,8 @@ import (
 func (r *resolver) join(j *tree.Join, outer, siblings *scope) *rows {
 	left := r.relation(j.Left, outer, siblings)
 	right := r.relation(j.Right, outer, &scope{parent: siblings, rows: left})
-	r.hold(len(left.columns) + len(right.columns))
-	r.hold((len(left.ranges) + len(right.ranges)) / 8)
+	// The copies are short-lived, so they count for little.
+	r.hold((len(left.columns) + len(right.columns) + len(left.ranges) + len(right.ranges)) / 8)
 	result := &rows{
 		columns: slices.Concat(left.columns, right.columns),
 		ranges:  slices.Concat(left.ranges, right.ranges),

@@ -135,7 +135,7 @@ func (r *resolver) trace(v *value) Output {
 	r.follow(&out, false)
 	if len(w.found) > 0 {
 		out.From = slices.Clone(sortColumns(w.found))
-		r.hold(len(out.From) / 8)
+		r.hold(len(out.From))
 	}
 	out.PIIFrom = sortColumns(out.PIIFrom)
 	return out

@@ -131,7 +131,8 @@ type resolver struct {
 	equalities []equality
 
 	constant *value
-	system   *value  // any column of the warehouse's own catalog
+	system   *value // any column of the warehouse's own catalog
+	blocks   []*block
 	values   []value // the unused part of the latest block
 	walk     walk
 	steps    int
@@ -149,6 +150,7 @@ func Resolve(q *tree.Query, rules *Rules, catalog Catalog, expected []string) (r
 		ctes: map[*tree.CTE]*cteState{}, anchors: map[*tree.SetOp]*tree.CTE{}, shared: map[*tree.Shared]*value{},
 	}
 	r.constant, r.system = r.newValue(Scalar), r.newValue(Unknown)
+	defer r.release()
 	defer func() {
 		switch cause := recover(); cause {
 		case nil:

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dpctl/dpctl/schema"
 )
@@ -29,12 +30,23 @@ type value struct {
 	used       bool
 }
 
-const valueBlock = 32
+// No value outlives its query, so they are made in blocks that the next query uses again.
+type block [64]value
+
+var blocks = sync.Pool{New: func() any { return new(block) }}
+
+func (r *resolver) release() {
+	for _, b := range r.blocks {
+		*b = block{}
+		blocks.Put(b)
+	}
+}
 
 func (r *resolver) newValue(shape Shape) *value {
 	if len(r.values) == 0 {
-		r.hold(valueBlock)
-		r.values = make([]value, valueBlock)
+		b := blocks.Get().(*block)
+		r.blocks, r.values = append(r.blocks, b), b[:]
+		r.hold(len(b))
 	}
 	v := &r.values[0]
 	r.values = r.values[1:]
