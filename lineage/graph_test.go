@@ -138,10 +138,12 @@ func TestCycles(t *testing.T) {
 	p.view("d.b", "SELECT x FROM d.a UNION ALL SELECT * FROM d.a")
 	p.view("d.after", "SELECT anything FROM d.a")
 	p.view("d.self", "SELECT x FROM d.self")
+	p.view("d.x", "SELECT novel syntax here").AssumeReads = references("d.y")
+	p.view("d.y", "SELECT k FROM d.x, d.y").AssumeReads = references()
 	p.add(schema.KindTable, "d.grows", "SELECT n + @step AS n FROM d.grows")
 	p.add(schema.KindSource, "d.theirs", "SELECT n FROM d.theirs", "n:INT64")
 	g := p.analyze()
-	expect(t, "cycles", fmt.Sprint(g.Cycles), "[[d.a d.b] [d.self]]")
+	expect(t, "cycles", fmt.Sprint(g.Cycles), "[[d.a d.b] [d.self] [d.x d.y]]")
 	for _, n := range g.Nodes {
 		expect(t, n.Name.String()+": problems", describeProblems(n), "")
 		expect(t, n.Name.String()+": complete", n.Complete, n.Kind != schema.KindView)

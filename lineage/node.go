@@ -15,6 +15,10 @@ func (a *analysis) resolveGroup(g group) {
 	results, shapes := make([]resolve.Result, len(g)), make([]shape, len(g))
 	loops, isCycle := g.loops(), g.isCycle()
 	if loops {
+		// Each needs the others' tables to work out its own, so they start empty, and then get what is declared.
+		for _, u := range g {
+			u.table = &resolve.Table{}
+		}
 		for _, u := range g {
 			u.table = a.tableOf(u, a.shapeOf(u, &resolve.Result{Open: true}))
 		}
@@ -55,7 +59,10 @@ func (a *analysis) resolve(u *unit) resolve.Result {
 	for _, f := range fields {
 		expected = append(expected, f.Name)
 	}
-	return resolve.Resolve(u.query, a.rules, a.catalog, expected)
+	result := resolve.Resolve(u.query, a.rules, a.catalog, expected)
+	// A statement that the front end refused was not searched for tables.
+	result.HidesReads = result.HidesReads || len(u.query.Problems) > 0
+	return result
 }
 
 func countPII(t *resolve.Table) int {

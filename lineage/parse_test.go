@@ -131,6 +131,7 @@ func TestASourceMayBeAScript(t *testing.T) {
 	expect(t, "columns", describeColumns(n)+describeProblems(n), "k<t.a u.x, host<t.b, since<n.id")
 	expect(t, "complete, with parameters and no query", n.Complete && n.HasParameters && n.Query == "", true)
 	expect(t, "two queries", describeProblems(g.Node(name("d.two"))), "not-one-query 1:1 SELECT")
+	expect(t, "what they read is known", g.Node(name("d.two")).ReadsKnown, false)
 }
 
 func TestAliasesAreRewritten(t *testing.T) {

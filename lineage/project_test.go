@@ -64,9 +64,9 @@ func (p *project) add(kind schema.Kind, object, sql string, columns ...string) *
 	return o
 }
 
-func (p *project) table(object string, columns ...string) *schema.Object {
+func (p *project) table(object string, columns ...string) {
 	p.t.Helper()
-	return p.add(schema.KindTable, object, "", columns...)
+	p.add(schema.KindTable, object, "", columns...)
 }
 
 func (p *project) view(object, sql string, columns ...string) *schema.Object {

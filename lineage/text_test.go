@@ -15,6 +15,7 @@ func TestRewrite(t *testing.T) {
 			"WITH t AS (SELECT k.a FROM d.t k) SELECT 'd.t' AS s FROM t":   "WITH t AS (SELECT k.a FROM (Q) k) SELECT 'd.t' AS s FROM t",
 			"SELECT a FROM d.t k FOR SYSTEM_TIME AS OF NULL WHERE a > 0":   "SELECT a FROM (Q) k  WHERE a > 0",
 			"SELECT a FROM d.t TABLESAMPLE SYSTEM (1 PERCENT) LIMIT 1":     "SELECT a FROM (Q) AS `t`  LIMIT 1",
+			"SELECT a FROM d.t @{k=1} AS l, d.t WITH OFFSET":               "SELECT a FROM (Q)  AS l, d.t WITH OFFSET",
 			"SELECT r FROM ML.PREDICT(MODEL d.m, TABLE d.t)":               "SELECT r FROM ML.PREDICT(MODEL d.m, (Q))",
 			"SELECT a FROM APPENDS(TABLE d.t, NULL, NULL), `d.t*` AS any_": "SELECT a FROM APPENDS(TABLE d.t, NULL, NULL), `d.t*` AS any_",
 		},

@@ -64,7 +64,10 @@ func (l *lowerer) tablePath(n *ast.TablePathExpression) tree.Relation {
 			// The implied alias is the last identifier, even if backquotes make that the whole path.
 			site.After = " AS `" + name.Name + "`"
 		}
-		// A subquery has no history and cannot be sampled.
+		// A subquery takes no hint, has no history and cannot be sampled.
+		if n.Hint != nil {
+			site.Edits = append(site.Edits, tree.Edit{Span: span(n.Hint)})
+		}
 		if n.ForSystemTime != nil {
 			site.Edits = append(site.Edits, tree.Edit{Span: span(n.ForSystemTime)})
 		}
@@ -72,6 +75,9 @@ func (l *lowerer) tablePath(n *ast.TablePathExpression) tree.Relation {
 			if _, ok := operator.(*ast.SampleClause); ok {
 				site.Edits = append(site.Edits, tree.Edit{Span: span(operator)})
 			}
+		}
+		if n.Offset != nil {
+			site = tree.Site{} // only an array has offsets
 		}
 		aliased := l.aliased(l.table(n.Path, site), name)
 		if dot := strings.LastIndexByte(name.Name, '.'); dot >= 0 {

@@ -120,9 +120,10 @@ func (l *lowerer) call(n *ast.FunctionCall, keys []tree.Expr) tree.Expr {
 			call.Args = l.collect(call.Args, arg)
 		}
 	}
-	if f == countFlow {
+	switch f {
+	case countFlow:
 		call.Result = tree.Count
-	} else if f == unknownFlow {
+	case unknownFlow:
 		call.Result = tree.Opaque
 	}
 	return call
