@@ -62,6 +62,23 @@ func TestChainsOfEveryKindAreLimited(t *testing.T) {
 	}
 }
 
+// The GoogleSQL parser reads each level of these twice.
+func TestBacktrackingIsLimited(t *testing.T) {
+	for _, c := range []struct{ head, opening, middle, closing string }{
+		{"SELECT 1 FROM ", "((SELECT 1 AS k FROM ", "d.t", ") s CROSS JOIN d.u)"},
+		{"SELECT ", "((SELECT ", "1", ") + 1)"},
+		{"SELECT ", "1 IN ((SELECT ", "1", "), 2)"},
+		{"SELECT ", "(WITH(k AS 1, ", "k", "))"},
+	} {
+		for depth, refused := range map[int]bool{10: false, 60: true} {
+			n := sampleProject(t, schema.BigQuery).query(c.head + strings.Repeat(c.opening, depth) + c.middle + strings.Repeat(c.closing, depth))
+			if tooComplex(n) != refused || n.Complete == refused {
+				t.Errorf("%d of %q: complete %t, problems %s", depth, c.opening, n.Complete, describeProblems(n))
+			}
+		}
+	}
+}
+
 // chain returns a query with CTEs c0 to cN, where step says how each reads the one before it, as %[1]s.
 func chain(first, step string, length int, last string) string {
 	ctes := []string{"c0 AS (" + first + ")"}

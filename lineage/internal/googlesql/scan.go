@@ -23,12 +23,16 @@ var legacyPrefix = regexp.MustCompile(`(?i)^\s*#\s*legacySQL`)
 
 var plain = &statement.Plain{NameQuote: '`', Operators: []string{"<=", ">=", "!=", "||", "=>"}}
 
-// Scan splits text into tokens.
+// Scan splits text into tokens, and refuses those that would stall the parser.
 func (FrontEnd) Scan(text string) (*statement.Source, *tree.Problem) {
-	if s, ok := statement.ScanPlain(text, plain); ok {
-		return s, nil
+	s, ok := statement.ScanPlain(text, plain)
+	if !ok {
+		var problem *tree.Problem
+		if s, problem = lex(text); problem != nil {
+			return nil, problem
+		}
 	}
-	return lex(text)
+	return s, checkBacktracking(s)
 }
 
 func lex(text string) (*statement.Source, *tree.Problem) {
