@@ -89,7 +89,7 @@ func (b *block) checkDataset(name string, managed bool) bool {
 		b.fail(b.at(), "%q: %v", name, err)
 		return false
 	}
-	if managed && name == RecordsDataset {
+	if managed && (name == RecordsDataset || name == PrivateDataset) {
 		b.fail(b.at(), "the dataset %s holds dpctl's own records; use another", name)
 		return false
 	}

@@ -9,8 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// RecordsDataset holds dpctl's own records, so a project cannot manage it.
-const RecordsDataset = "dpctl"
+// These datasets are dpctl's own, so a project cannot manage them.
+const (
+	RecordsDataset = "dpctl"
+	PrivateDataset = "dpctl_private" // for personal data
+)
 
 var (
 	bigQueryDatasetPattern = regexp.MustCompile(`^\w+$`)

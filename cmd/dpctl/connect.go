@@ -19,6 +19,10 @@ type connection interface {
 	planning.Warehouse
 	apply.Warehouse
 	Lock(context.Context) (release func(), err error)
+	Query(context.Context, warehouse.Query, warehouse.Visit) ([]schema.Field, error)
+	Transact(context.Context, warehouse.Transaction) (changed []int64, err error)
+	Load(context.Context, warehouse.Load) error
+	Read(ctx context.Context, ownTable schema.Name, visit warehouse.Visit) error
 }
 
 // service wires one kind of warehouse in. Where it connects comes from the environment and flags, never from HCL.

@@ -91,7 +91,7 @@ func (s *Server) runJob(r *Request, j *rest.Job) *refusal {
 	c := j.Configuration
 	target := jobTarget(r.id.project, c)
 	if target.table == "" {
-		return invalidQuery("The fake executes only ALTER TABLE")
+		return s.runStatement(r, j)
 	}
 	t, refused := s.findTableIn(target, j.JobReference.Location)
 	if refused != nil {

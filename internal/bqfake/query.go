@@ -105,7 +105,11 @@ func (s *Server) dryRun(r *Request, j *rest.Job) *refusal {
 	if len(query.Query) > 1<<20 {
 		return invalid("The query is too large. The maximum standard SQL query length is 1024.00K characters")
 	}
-	a, refused := s.analyze(r.id.project, j.JobReference.Location, query.Query)
+	sql := query.Query
+	for _, p := range query.QueryParameters {
+		sql = regexp.MustCompile("@"+p.Name+`\b`).ReplaceAllString(sql, "''")
+	}
+	a, refused := s.analyze(r.id.project, j.JobReference.Location, sql)
 	if refused != nil {
 		return refused
 	}

@@ -1,6 +1,7 @@
 // Package bqfake is a strict stand-in for BigQuery's REST API, on a loopback port.
 //
-// It keeps metadata, and the rows of load jobs. It validates queries and executes ALTER TABLE, but runs no SELECT.
+// It keeps metadata, and the rows of load jobs. It validates queries and executes ALTER TABLE, but evaluates no other SQL:
+// a test says what a statement gives.
 // Where the service's behaviour is in doubt, it does whatever would hurt a careless client most.
 //
 // Names are written as in HCL: "dataset", "dataset.table", or "project:dataset.table" for another project.
@@ -45,6 +46,7 @@ const (
 	JobsInsert      Method = "jobs.insert"
 	JobsGet         Method = "jobs.get"
 	JobsCancel      Method = "jobs.cancel"
+	JobsResults     Method = "jobs.getQueryResults"
 )
 
 // Request is one request, as hooks see it.
@@ -52,7 +54,7 @@ type Request struct {
 	Method Method
 	// Target is the dataset or the table concerned, if any. That of a job is the table that it writes.
 	Target string
-	// Write is false for a read and for a dry run.
+	// Write is false for a read, a SELECT and a dry run.
 	Write  bool
 	Verb   string
 	URL    *url.URL
@@ -76,12 +78,17 @@ type Server struct {
 	versions int
 	created  int64 // the latest creation time
 	skew     time.Duration
+
+	answers    []answer
+	statements []Statement
+	results    map[string]result // by job
 	controls
 }
 
 // New starts a server that has one project, with no datasets.
 func New(project string) *Server {
 	s := &Server{project: project, datasets: map[id]*dataset{}, jobs: map[string]*rest.Job{}, reads: map[string][]schema.Name{}, controls: newControls()}
+	s.results = map[string]result{}
 	s.http = httptest.NewServer(s.routes())
 	return s
 }
@@ -128,6 +135,7 @@ func (s *Server) routes() http.Handler {
 	add("POST "+project+"/jobs", JobsInsert, s.insertJob)
 	add("POST /upload"+project+"/jobs", JobsInsert, s.insertJob, "uploadType")
 	add("GET "+project+"/jobs/{job}", JobsGet, s.getJob, "location")
+	add("GET "+project+"/queries/{job}", JobsResults, s.getQueryResults, "location", "maxResults", "pageToken", "formatOptions.useInt64Timestamp")
 	add("POST "+project+"/jobs/{job}/cancel", JobsCancel, s.cancelJob, "location")
 	mux.HandleFunc("POST "+table, func(w http.ResponseWriter, r *http.Request) {
 		name, verb, _ := strings.Cut(r.PathValue("table"), ":")
@@ -245,7 +253,7 @@ func (r *Request) target() id {
 		}
 	case JobsInsert:
 		if j, refused := decode[rest.Job](r.Body); refused == nil && j.Configuration != nil {
-			r.Write = !j.Configuration.DryRun
+			r.Write = !j.Configuration.DryRun && (j.Configuration.Query == nil || !isQuery.MatchString(j.Configuration.Query.Query))
 			return jobTarget(r.id.project, j.Configuration)
 		}
 	}

@@ -44,3 +44,9 @@ func quoteGoogleSQL(text string, quote rune) string {
 	b.WriteRune(quote)
 	return b.String()
 }
+
+// Parameter implements SQL.
+func (BigQuery) Parameter(n int) string { return fmt.Sprintf("@p%d", n) }
+
+// Text implements SQL.
+func (BigQuery) Text(expression string) string { return "CAST(" + expression + " AS STRING)" }

@@ -1,3 +1,14 @@
 // Package dialect holds pure SQL primitives, one type for each dialect with the same methods. Whatever a user wrote
 // reaches SQL through them, so that a name stays a name and text stays text.
 package dialect
+
+// SQL is what every feature needs of a dialect. A feature that needs more declares that where it uses it.
+type SQL interface {
+	Identifier(name string) string
+	Table(project, dataset, name string) string
+	Literal(text string) string
+	// Parameter refers to the nth parameter, counting from 1, which is text.
+	Parameter(n int) string
+	// Text converts any scalar to text.
+	Text(expression string) string
+}

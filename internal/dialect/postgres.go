@@ -1,6 +1,9 @@
 package dialect
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Postgres spells SQL for PostgreSQL.
 type Postgres struct{}
@@ -26,3 +29,9 @@ func (Postgres) Literal(text string) string {
 
 // withoutNUL replaces the one character that PostgreSQL cannot store, and that would end a statement on the wire.
 func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "\uFFFD") }
+
+// Parameter implements SQL.
+func (Postgres) Parameter(n int) string { return "$" + strconv.Itoa(n) }
+
+// Text implements SQL.
+func (Postgres) Text(expression string) string { return "CAST(" + expression + " AS text)" }

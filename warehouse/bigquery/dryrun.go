@@ -37,27 +37,33 @@ func (w *Warehouse) DryRun(ctx context.Context, queries []string) ([]warehouse.D
 	return verdicts, nil
 }
 
-func (w *Warehouse) dryRun(ctx context.Context, sql, location string) (warehouse.DryRun, error) {
+// dryRunWith returns BigQuery's description of a query, which it can leave out.
+func (w *Warehouse) dryRunWith(ctx context.Context, sql, location string, parameters []string) (statistics *bigquery.QueryStatistics, err error) {
 	query := w.newQuery(sql)
 	// The cap is for queries that run. A view may well cover more than that, and its readers filter it.
 	query.JobIDConfig, query.DryRun, query.MaxBytesBilled, query.DisableQueryCache = newJobID(location), true, 0, true
-	var status *bigquery.JobStatus
-	err := w.call(ctx, jobsInsert, func(ctx context.Context) error {
+	query.Parameters = queryParameters(parameters)
+	err = w.call(ctx, jobsInsert, func(ctx context.Context) error {
 		job, err := query.Run(ctx)
 		if err != nil {
 			return err
 		}
-		if status = job.LastStatus(); status == nil {
+		status := job.LastStatus()
+		if status == nil {
 			return errors.New("the reply has no status")
+		}
+		if status.Statistics != nil {
+			statistics, _ = status.Statistics.Details.(*bigquery.QueryStatistics)
 		}
 		return status.Err()
 	})
+	return statistics, err
+}
+
+func (w *Warehouse) dryRun(ctx context.Context, sql, location string) (warehouse.DryRun, error) {
+	statistics, err := w.dryRunWith(ctx, sql, location, nil)
 	if err != nil {
 		return verdictOn(err)
-	}
-	var statistics *bigquery.QueryStatistics
-	if status.Statistics != nil {
-		statistics, _ = status.Statistics.Details.(*bigquery.QueryStatistics)
 	}
 	if statistics == nil {
 		return warehouse.DryRun{Unknown: "BigQuery did not describe the query"}, nil
@@ -66,7 +72,7 @@ func (w *Warehouse) dryRun(ctx context.Context, sql, location string) (warehouse
 		return warehouse.DryRun{Invalid: "this must be one SELECT, and BigQuery reads it as " + cmp.Or(statistics.StatementType, "something else")}, nil
 	}
 	fields, err := restFields(statistics.Schema)
-	return warehouse.DryRun{Columns: toFields(fields), Bytes: status.Statistics.TotalBytesProcessed}, err
+	return warehouse.DryRun{Columns: toFields(fields), Bytes: statistics.TotalBytesProcessed}, err
 }
 
 // verdictOn tells a fault of the SQL from a failure to judge it.

@@ -28,6 +28,9 @@ type jobError struct{ error }
 
 func (e jobError) Unwrap() error { return e.error }
 
+// errJobLost marks a job that started, and whose end is unknown.
+var errJobLost = errors.New("wait for the job")
+
 func newJobID(location string) bigquery.JobIDConfig {
 	return bigquery.JobIDConfig{JobID: "dpctl_" + rand.Text(), Location: location}
 }
@@ -94,7 +97,7 @@ func (w *Warehouse) awaitJob(ctx context.Context, job *bigquery.Job) (*bigquery.
 				_ = job.Cancel(cancelCtx) // only ever a request, and the caller treats the outcome as unknown
 				cancel()
 			}
-			return nil, fmt.Errorf("wait for the job %s: %w", job.ID(), err)
+			return nil, fmt.Errorf("%w %s: %w", errJobLost, job.ID(), err)
 		}
 	}
 	return status, nil

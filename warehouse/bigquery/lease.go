@@ -43,7 +43,7 @@ type lease struct {
 // The lock of a process that was killed lapses after a minute.
 func (w *Warehouse) Lock(ctx context.Context) (release func(), err error) {
 	l := &lease{w: w, name: w.ownTable("lock"), holder: strings.ToLower(rand.Text())}
-	if l.dataset, err = w.ensureOwnDataset(ctx); err == nil {
+	if l.dataset, err = w.ensureDataset(ctx, schema.RecordsDataset); err == nil {
 		err = l.acquire(ctx)
 	}
 	if isDenied(err) {
@@ -71,19 +71,6 @@ func (w *Warehouse) Lock(ctx context.Context) (release func(), err error) {
 		w.lease.CompareAndSwap(l, nil)
 		l.release(ctx)
 	}), nil
-}
-
-func (w *Warehouse) ensureOwnDataset(ctx context.Context) (*rest.Dataset, error) {
-	name := schema.Name{Dataset: schema.RecordsDataset}
-	dataset, err := w.getDataset(ctx, name, datasetMetadata)
-	if !isNotFound(err) {
-		return dataset, err
-	}
-	definition := &rest.Dataset{Description: "Records, backups and locks of dpctl."}
-	if dataset, err = (&writer{Warehouse: w}).insertDataset(ctx, name.Dataset, definition); isDuplicate(err) {
-		return w.getDataset(ctx, name, datasetMetadata)
-	}
-	return dataset, err
 }
 
 func (l *lease) acquire(ctx context.Context) error {

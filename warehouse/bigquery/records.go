@@ -79,34 +79,17 @@ func (w *Warehouse) readRecords(ctx context.Context) (*records, error) {
 // listRows returns the cells of a table that has only scalar columns.
 func (w *Warehouse) listRows(ctx context.Context, table schema.Name) ([][]string, error) {
 	var rows [][]string
-	for token, more := "", true; more; more = token != "" {
-		var page *rest.TableDataList
-		err := w.call(ctx, tabledataList, func(ctx context.Context) (err error) {
-			request := w.api.Tabledata.List(w.projectOf(table), table.Dataset, table.Object)
-			if token != "" {
-				request.PageToken(token)
-			}
-			page, err = request.Context(ctx).Do()
-			return err
-		})
-		if token != "" && (isNotFound(err) || reason(err) == "invalid") {
-			return nil, errTornRead // the token belongs to rows that are gone
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range page.Rows {
+	err := w.eachPage(ctx, table, func(page []*rest.TableRow) error {
+		for _, row := range page {
 			cells := make([]string, len(row.F))
 			for i, cell := range row.F {
 				cells[i], _ = cell.V.(string)
 			}
 			rows = append(rows, cells)
 		}
-		if token = page.PageToken; token == "" && int64(len(rows)) != page.TotalRows {
-			return nil, errTornRead
-		}
-	}
-	return rows, nil
+		return nil
+	})
+	return rows, err
 }
 
 func decodeRecords(rows [][]string) (*records, error) {
@@ -195,19 +178,10 @@ func (r *run) saveRecords(ctx context.Context) error {
 	return nil
 }
 
-// store loads rows into one of dpctl's own tables. The job may not create it, as it would get the dataset's default expiry.
+// store loads rows into one of dpctl's own tables.
 func (r *run) store(ctx context.Context, table schema.Name, columns bigquery.Schema, disposition bigquery.TableWriteDisposition, lines []byte) error {
 	w := &writer{Warehouse: r.Warehouse, begin: r.held.confirm}
-	_, err := r.getTable(ctx, table)
-	if isNotFound(err) {
-		definition := &rest.Table{Description: "Written by dpctl. Do not edit.", Schema: &rest.TableSchema{}}
-		if definition.Schema.Fields, err = restFields(columns); err != nil {
-			return err
-		}
-		shieldFromDefaults(definition, r.held.dataset)
-		_, err = w.insertTable(ctx, table, definition)
-	}
-	if err != nil {
+	if err := w.ensureTable(ctx, table, columns, r.held.dataset); err != nil {
 		return err
 	}
 	return w.load(ctx, table, r.held.dataset.Location, columns, disposition, lines)

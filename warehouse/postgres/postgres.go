@@ -25,7 +25,8 @@ type Options struct {
 	Log func(string)
 }
 
-// Warehouse is a connection to one database on behalf of one repository. Its methods run one at a time.
+// Warehouse is a connection to one database on behalf of one repository. Its methods run one at a time,
+// unless they say otherwise.
 type Warehouse struct {
 	name    string
 	options Options
@@ -38,6 +39,8 @@ type Warehouse struct {
 	userPath string
 	// lockBudget is how many of the server's shared locks one transaction may plan to hold.
 	lockBudget int
+
+	pool chan *pgx.Conn
 }
 
 // Open connects to the database.
@@ -51,7 +54,7 @@ func Open(ctx context.Context, declared schema.Warehouse, options Options) (*War
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{name: declared.Name, options: options, config: config}
+	w := &Warehouse{name: declared.Name, options: options, config: config, pool: newPool()}
 	conn, server, err := w.connect(ctx)
 	if err != nil {
 		return nil, err
@@ -66,6 +69,7 @@ func Open(ctx context.Context, declared schema.Warehouse, options Options) (*War
 func (w *Warehouse) Close() error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	w.closePool()
 	disconnect(w.conn)
 	return nil
 }

@@ -1,0 +1,157 @@
+package bigquery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"cloud.google.com/go/bigquery"
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Load puts rows into one of dpctl's own tables with a load job, which is free. A table takes 1,500 a day.
+func (w *Warehouse) Load(ctx context.Context, load warehouse.Load) error {
+	var lines []byte
+	if load.Rows != nil {
+		for row, err := range load.Rows {
+			if err != nil {
+				return err
+			}
+			lines = appendLine(lines, load.Columns, row)
+		}
+	}
+	columns := make(bigquery.Schema, len(load.Columns))
+	for i, name := range load.Columns {
+		columns[i] = &bigquery.FieldSchema{Name: name, Type: bigquery.StringFieldType}
+	}
+
+	dataset, err := w.ensureDataset(ctx, load.Table.Dataset)
+	writer := &writer{Warehouse: w}
+	if err == nil && load.Table.Dataset == schema.PrivateDataset {
+		err = writer.closeToProject(ctx)
+	}
+	if err == nil {
+		err = writer.ensureTable(ctx, load.Table, columns, dataset)
+	}
+	switch {
+	case err != nil:
+	case load.Replace:
+		err = writer.load(ctx, load.Table, dataset.Location, columns, bigquery.WriteTruncate, lines)
+	case len(lines) > 0:
+		err = writer.load(ctx, load.Table, dataset.Location, columns, bigquery.WriteAppend, lines)
+	}
+	if err != nil {
+		return fmt.Errorf("write to %s: %w", load.Table, statementError(err, nil))
+	}
+	return nil
+}
+
+func appendLine(out []byte, columns []string, row []warehouse.Value) []byte {
+	out = append(out, '{')
+	for i, value := range row {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if out = append(appendText(out, columns[i]), ':'); value.Null {
+			out = append(out, "null"...)
+		} else {
+			out = appendText(out, value.Text)
+		}
+	}
+	return append(out, "}\n"...)
+}
+
+// ensureDataset returns one of dpctl's own datasets, which it creates if need be.
+func (w *Warehouse) ensureDataset(ctx context.Context, name string) (*rest.Dataset, error) {
+	dataset, err := w.getDataset(ctx, schema.Name{Dataset: name}, datasetMetadata)
+	if !isNotFound(err) {
+		return dataset, err
+	}
+	definition, writer := &rest.Dataset{Description: "Records, backups and locks of dpctl."}, &writer{Warehouse: w}
+	if name == schema.PrivateDataset {
+		// The shortest time travel lets go of deleted rows soonest.
+		definition = &rest.Dataset{Description: "Personal data that dpctl holds while it erases.", MaxTimeTravelHours: 48}
+	}
+	if dataset, err = writer.insertDataset(ctx, name, definition); isDuplicate(err) {
+		return w.getDataset(ctx, schema.Name{Dataset: name}, datasetMetadata)
+	}
+	return dataset, err
+}
+
+// closeToProject takes the project's viewers and editors off the private dataset. An insert cannot leave them out
+// without leaving out its own creator too, so this comes before every load, and a kill cannot skip it.
+func (w *writer) closeToProject(ctx context.Context) error {
+	_, err := w.patchDataset(ctx, schema.Name{Dataset: schema.PrivateDataset}, datasetAccess, func(live *rest.Dataset) (*rest.Dataset, error) {
+		kept := slices.DeleteFunc(slices.Clone(live.Access), func(entry *rest.DatasetAccess) bool {
+			return entry.SpecialGroup == "projectReaders" || entry.SpecialGroup == "projectWriters"
+		})
+		if len(kept) == len(live.Access) {
+			return nil, nil
+		}
+		return &rest.Dataset{Access: kept}, nil
+	})
+	return err
+}
+
+// ensureTable creates one of dpctl's own tables. A load job may not, as the table would get the dataset's default expiry.
+func (w *writer) ensureTable(ctx context.Context, table schema.Name, columns bigquery.Schema, dataset *rest.Dataset) error {
+	_, err := w.getTable(ctx, table)
+	if !isNotFound(err) {
+		return err
+	}
+	definition := &rest.Table{Description: "Written by dpctl. Do not edit.", Schema: &rest.TableSchema{}}
+	if definition.Schema.Fields, err = restFields(columns); err != nil {
+		return err
+	}
+	shieldFromDefaults(definition, dataset)
+	if _, err = w.insertTable(ctx, table, definition); isDuplicate(err) {
+		return nil
+	}
+	return err
+}
+
+// Read passes on each row of one of dpctl's own tables, in no order, with no job. A table that does not exist has none.
+func (w *Warehouse) Read(ctx context.Context, table schema.Name, visit warehouse.Visit) error {
+	err := w.eachPage(ctx, table, func(rows []*rest.TableRow) error { return visitRows(rows, nil, visit) })
+	switch {
+	case err == nil || isNotFound(err) || errors.Is(err, warehouse.ErrEnough):
+		return nil
+	case errors.Is(err, errTornRead):
+		return &warehouse.StatementError{Cause: warehouse.Contended, Message: "the rows of " + table.String() + " changed while they were read"}
+	}
+	return statementError(err, nil)
+}
+
+// eachPage lists a table's rows. It gives errTornRead if it can tell that they changed meanwhile.
+func (w *Warehouse) eachPage(ctx context.Context, table schema.Name, visit func([]*rest.TableRow) error) error {
+	var seen, total int64
+	for token, more := "", true; more; more = token != "" {
+		var page *rest.TableDataList
+		err := w.call(ctx, tabledataList, func(ctx context.Context) (err error) {
+			request := w.api.Tabledata.List(w.projectOf(table), table.Dataset, table.Object)
+			if token != "" {
+				request.PageToken(token)
+			}
+			page, err = request.Context(ctx).Do()
+			return err
+		})
+		if token != "" && (isNotFound(err) || reason(err) == "invalid" || err == nil && page.TotalRows != total) {
+			return errTornRead // the token belongs to rows that are gone
+		}
+		if err != nil {
+			return err
+		}
+		if err := visit(page.Rows); err != nil {
+			return err
+		}
+		token, seen, total = page.PageToken, seen+int64(len(page.Rows)), page.TotalRows
+	}
+	if seen != total {
+		return errTornRead
+	}
+	return nil
+}

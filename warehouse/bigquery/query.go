@@ -1,0 +1,180 @@
+package bigquery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/bigquery"
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Query runs one SELECT, and passes each row on a page at a time.
+// Query, Transact, Load and Read may be called at the same time.
+func (w *Warehouse) Query(ctx context.Context, query warehouse.Query, visit warehouse.Visit) ([]schema.Field, error) {
+	// BigQuery has no read-only job, so a free dry run proves first that this is a SELECT.
+	verdict, err := w.dryRunWith(ctx, query.SQL, w.config.Location, query.Parameters)
+	if err != nil {
+		return nil, statementError(err, query.Parameters)
+	}
+	if verdict == nil || verdict.StatementType != "SELECT" {
+		return nil, &warehouse.StatementError{Cause: warehouse.Denied, Message: "this must be one SELECT, and BigQuery does not read it as one"}
+	}
+	job, err := w.runStatement(ctx, query.SQL, query.Parameters, query.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	return w.readResults(ctx, job, visit)
+}
+
+// Transact runs statements, and returns how many rows each one changed. Several must all be DML or ASSERT.
+func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transaction) ([]int64, error) {
+	if len(transaction.Statements) == 1 {
+		job, err := w.runStatement(ctx, transaction.Statements[0], transaction.Parameters, transaction.Timeout)
+		if err != nil {
+			return nil, err
+		}
+		if statistics := job.LastStatus().Statistics; statistics != nil {
+			if details, ok := statistics.Details.(*bigquery.QueryStatistics); ok {
+				return []int64{details.NumDMLAffectedRows}, nil
+			}
+		}
+		return []int64{0}, nil
+	}
+
+	job, err := w.runStatement(ctx, transactionScript(transaction.Statements), transaction.Parameters, transaction.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	var changed []int64
+	_, err = w.readResults(ctx, job, func(row []warehouse.Value) error {
+		count, _ := strconv.ParseInt(row[0].Text, 10, 64) // NULL follows a statement that is not DML
+		changed = append(changed, count)
+		return nil
+	})
+	if err == nil && len(changed) != len(transaction.Statements) {
+		err = errors.New("BigQuery did not count each statement's rows")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the transaction committed, but its result is unknown: %s", err.Error()) // not a StatementError
+	}
+	return changed, nil
+}
+
+// transactionScript needs no handler, since an error that nothing handles rolls a script's transaction back.
+func transactionScript(statements []string) string {
+	var script strings.Builder
+	script.WriteString("DECLARE dpctl_changed ARRAY<INT64> DEFAULT [];\nBEGIN TRANSACTION;\n")
+	for _, statement := range statements {
+		script.WriteString(statement + "\n;\nSET dpctl_changed = ARRAY_CONCAT(dpctl_changed, [IFNULL(@@row_count, 0)]);\n")
+	}
+	script.WriteString("COMMIT TRANSACTION;\nSELECT changed FROM UNNEST(dpctl_changed) AS changed WITH OFFSET AS position ORDER BY position")
+	return script.String()
+}
+
+func queryParameters(values []string) []bigquery.QueryParameter {
+	var parameters []bigquery.QueryParameter
+	for i, value := range values {
+		parameters = append(parameters, bigquery.QueryParameter{Name: "p" + strconv.Itoa(i+1), Value: value})
+	}
+	return parameters
+}
+
+func (w *Warehouse) runStatement(ctx context.Context, sql string, parameters []string, timeout time.Duration) (*bigquery.Job, error) {
+	job, err := w.runJob(ctx, w.call, w.config.Location, func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
+		query := w.newQuery(sql)
+		// The service keeps the timeout, so it holds even if dpctl is killed. A cached result would outlive erased rows.
+		query.JobIDConfig, query.Parameters, query.JobTimeout, query.DisableQueryCache = id, queryParameters(parameters), timeout, true
+		return query.Run(ctx)
+	})
+	if err != nil {
+		return nil, statementError(err, parameters)
+	}
+	return job, nil
+}
+
+var (
+	// These messages are about the SQL. Any other can quote a row's value, after a colon or in quotes.
+	aboutTheSQL = regexp.MustCompile(`^(Syntax error|Unrecognized name|No matching signature|Function not found|Name \S+ not found|Field name|Column name)`)
+	rowValue    = regexp.MustCompile(`(?s): .*|["'].*["']`)
+	contention  = regexp.MustCompile(`(?i)concurrent update|Too many DML statements outstanding|Transaction is aborted`)
+)
+
+// statementError classes a refusal, and leaves any other error, whose outcome is unknown, as it is.
+func statementError(err error, parameters []string) error {
+	_, jobFailed := errors.AsType[jobError](err)
+	_, dryRunFailed := errors.AsType[*bigquery.Error](err)
+	if !jobFailed && !dryRunFailed && (!wasRefused(err) || errors.Is(err, errJobLost)) {
+		return err
+	}
+	refusal := &warehouse.StatementError{Message: err.Error()}
+	switch message := strings.TrimPrefix(refusal.Message, "Query error: "); {
+	case strings.Contains(message, "streaming buffer"):
+		refusal.Cause = warehouse.StreamingBuffer
+	case missingPartitionFilter.MatchString(message):
+		refusal.Cause = warehouse.NeedsFilter
+	case reason(err) == "bytesBilledLimitExceeded":
+		refusal.Cause = warehouse.OverByteCap
+	case contention.MatchString(message) || isRateLimit(err):
+		refusal.Cause = warehouse.Contended
+	case isNotFound(err) || strings.HasPrefix(message, "Not found:"):
+		refusal.Cause = warehouse.MissingObject
+	case isDenied(err) || strings.HasPrefix(message, "Access Denied:"):
+		refusal.Cause = warehouse.Denied
+	case reason(err) == "timeout" || reason(err) == "stopped" && strings.Contains(message, "timed out"):
+		refusal.Cause = warehouse.TimedOut
+	case aboutTheSQL.MatchString(message):
+		refusal.Cause = warehouse.InvalidSQL
+	case reason(err) != "quotaExceeded" && reason(err) != "resourcesExceeded":
+		if jobFailed {
+			refusal.Message = rowValue.ReplaceAllString(message, " [a row's value]")
+		} else if len(parameters) == 0 {
+			refusal.Cause = warehouse.InvalidSQL
+		}
+	}
+	for _, parameter := range parameters {
+		const shortestSecret = 4 // replacing anything shorter would only garble the message
+		if len(parameter) >= shortestSecret {
+			refusal.Message = strings.ReplaceAll(refusal.Message, parameter, "[a parameter]")
+		}
+	}
+	return refusal
+}
+
+// rowsInPage keeps memory small. BigQuery also cuts a page at about 10 MB.
+const rowsInPage = 5000
+
+func (w *Warehouse) readResults(ctx context.Context, job *bigquery.Job, visit warehouse.Visit) ([]schema.Field, error) {
+	var fields []*rest.TableFieldSchema
+	for token, more := "", true; more; more = token != "" {
+		var page *rest.GetQueryResultsResponse
+		err := w.call(ctx, jobsGet, func(ctx context.Context) (err error) {
+			request := w.api.Jobs.GetQueryResults(w.config.Project, job.ID()).Location(job.Location()).MaxResults(rowsInPage).FormatOptionsUseInt64Timestamp(true)
+			if token != "" {
+				request.PageToken(token)
+			}
+			page, err = request.Context(ctx).Do()
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("read the result of the job %s: %w", job.ID(), err)
+		}
+		if page.Schema != nil {
+			fields = page.Schema.Fields
+		}
+		if err := visitRows(page.Rows, fields, visit); errors.Is(err, warehouse.ErrEnough) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		token = page.PageToken
+	}
+	return toFields(fields), nil
+}

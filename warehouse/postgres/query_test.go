@@ -1,0 +1,80 @@
+package postgres
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+func collect(rows *[][]warehouse.Value) warehouse.Visit {
+	return func(row []warehouse.Value) error {
+		*rows = append(*rows, slices.Clone(row))
+		return nil
+	}
+}
+
+func TestQueryGivesTextAndOnlyReads(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE s.t (id int)")
+	var rows [][]warehouse.Value
+	columns, err := db.Query(t.Context(), warehouse.Query{
+		SQL: `SELECT true AS b, NULL::int AS n, $2 AS p, '2030-01-31 13:00:00.5+01'::timestamptz AS at -- end`, Parameters: []string{"unused", ""},
+	}, collect(&rows))
+	must(t, err)
+	same(t, rows, [][]warehouse.Value{{{Text: "true"}, {Null: true}, {}, {Text: "2030-01-31 12:00:00.5+00"}}})
+	same(t, columns[3].Type.Name, "timestamp with time zone")
+
+	for sql, want := range map[string]warehouse.Cause{
+		"DELETE FROM s.t": warehouse.Denied, "SELECT * FROM s.gone": warehouse.MissingObject, "SELECT nope FROM s.t": warehouse.InvalidSQL,
+		"SELECT 1; SELECT 2": warehouse.InvalidSQL, "SELECT pg_sleep(60)": warehouse.TimedOut, "SELECT $1::int": warehouse.OtherCause,
+	} {
+		_, err := db.Query(t.Context(), warehouse.Query{SQL: sql, Parameters: []string{"ann@example.com"}, Timeout: 300 * time.Millisecond}, collect(&rows))
+		if err == nil || warehouse.CauseOf(err) != want || strings.Contains(err.Error(), "ann@") {
+			t.Errorf("%s: got cause %d, want %d: %v", sql, warehouse.CauseOf(err), want, err)
+		}
+	}
+
+	// Stopping early ends a result that would never fit, and the next query still works.
+	for range 2 {
+		_, err = db.Query(t.Context(), warehouse.Query{SQL: "SELECT generate_series(1, 1e15)"}, func([]warehouse.Value) error { return warehouse.ErrEnough })
+		must(t, err)
+	}
+}
+
+func TestTransactIsAtomic(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE s.t (id int PRIMARY KEY)")
+	changed, err := db.Transact(t.Context(), warehouse.Transaction{Statements: []string{"INSERT INTO s.t VALUES (1), (2)", "DELETE FROM s.t WHERE id = $1::int"}, Parameters: []string{"1"}})
+	must(t, err)
+	same(t, changed, []int64{2, 1})
+	_, err = db.Transact(t.Context(), warehouse.Transaction{Statements: []string{"INSERT INTO s.t VALUES (3)", "INSERT INTO s.t VALUES (2)"}})
+	expectError(t, err, "duplicate key")
+	db.expect("SELECT id FROM s.t", "2")
+	_, err = db.Transact(t.Context(), warehouse.Transaction{Statements: []string{"VACUUM FULL s.t"}})
+	must(t, err)
+}
+
+func TestLoadIsWholeAndPrivate(t *testing.T) {
+	db := newDatabase(t, "ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO PUBLIC")
+	table, broken := warehouse.PrivateTable(schema.Warehouse{Name: strings.Repeat("n", 63)}, "keys"), errors.New("a bad line")
+	load := func(replace bool, end error, row ...warehouse.Value) error {
+		return db.Load(t.Context(), warehouse.Load{Table: table, Columns: []string{"a", "b"}, Replace: replace, Rows: func(yield func([]warehouse.Value, error) bool) {
+			if yield(row, nil) && end != nil {
+				yield(nil, end)
+			}
+		}})
+	}
+	var rows [][]warehouse.Value
+	must(t, db.Read(t.Context(), table, collect(&rows)))
+	must(t, load(false, nil, warehouse.Value{Text: "old"}, warehouse.Value{}))
+	must(t, load(true, nil, warehouse.Value{Text: "tab\t\\N"}, warehouse.Value{Null: true}))
+	if err := load(true, broken, warehouse.Value{}, warehouse.Value{}); !errors.Is(err, broken) {
+		t.Errorf("got %v", err)
+	}
+	must(t, db.Read(t.Context(), table, collect(&rows)))
+	same(t, rows, [][]warehouse.Value{{{Text: "tab\t\\N"}, {Null: true}}})
+	db.expect("SELECT has_schema_privilege('pg_monitor', 'dpctl_private', 'USAGE')", "f")
+}
