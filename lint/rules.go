@@ -50,8 +50,13 @@ func fromLineage(kind lineage.ProblemKind, severity schema.Severity, summary str
 	return Rule{Name: string(kind), Severity: severity, Summary: summary, check: func(p *pass) {
 		for _, node := range p.Graph.Nodes {
 			for _, problem := range node.Problems {
-				if problem.Kind == kind && isDeclaredReader(node) {
-					p.report(node.Name.String(), problem.Column, problem.Range, "%s", problem.Message)
+				if problem.Kind != kind || !isDeclaredReader(node) {
+					continue
+				}
+				p.report(node.Name.String(), problem.Column, problem.Range, "%s", problem.Message)
+				// assume_reads says that dpctl misreads this SQL, so what it makes of it cannot block.
+				if node.Object != nil && node.Object.AssumeReads != nil && !p.rule.Fixed {
+					p.findings[len(p.findings)-1].Severity = schema.Warning
 				}
 			}
 		}

@@ -71,7 +71,7 @@ var faults = []lineage.ProblemKind{lineage.UnknownColumn, lineage.AmbiguousColum
 func (d *downstream) newFault(node *lineage.Node) (message string, brokenToday bool) {
 	today := d.today.Node(node.Name).Problems
 	for _, problem := range node.Problems {
-		if !slices.Contains(faults, problem.Kind) {
+		if !slices.Contains(faults, problem.Kind) || node.Object != nil && node.Object.AssumeReads != nil {
 			continue
 		}
 		old := slices.ContainsFunc(today, func(other lineage.Problem) bool { return other.Kind == problem.Kind && other.Column == problem.Column })

@@ -117,7 +117,7 @@ func (l *lowerer) table(p *ast.PathExpression, site tree.Site) tree.Relation {
 		}
 	}
 	first := p.Names[0].Name
-	if !l.aliases[first] {
+	if len(p.Names) == 1 || !l.aliases[first] {
 		l.rewriteAlias(p)
 	}
 	t := &tree.Table{Name: l.objectName(path), Span: span(p), Site: site, Wildcard: strings.HasSuffix(path, "*")}
