@@ -40,6 +40,7 @@ var blockTypes = []blockType{
 	{"retention", []string{"dataset.name"}, decodeRetention},
 	{"retire", []string{"dataset.name"}, decodeRetirement},
 	{"allow", []string{"hazard-id"}, decodeAllow},
+	{"job", []string{"name"}, decodeJob},
 }
 
 type loader struct {
@@ -78,7 +79,6 @@ func Load(fsys fs.FS, options Options) (*Project, Diagnostics) {
 	l.loadVariables(blocks["variable"], options)
 	l.loadLocals(blocks["locals"])
 	l.loadWarehouse(l.only(blocks["warehouse"]))
-	l.only(blocks["lint"])
 	for _, t := range blockTypes {
 		for _, b := range blocks[t.name] {
 			if t.decode != nil {
@@ -125,10 +125,14 @@ func (l *loader) sortBlocks(files []parsedFile) map[string][]*block {
 
 // claimLabel reports whether this is the first block with its label in a namespace.
 func (b *block) claimLabel(namespace, label string) bool {
-	if b.claimed[namespace] == nil {
-		b.claimed[namespace] = nameSet{}
+	return b.claim(b.labelsOf(namespace), label, "the "+namespace+" "+label, b.at())
+}
+
+func (l *loader) labelsOf(namespace string) nameSet {
+	if l.claimed[namespace] == nil {
+		l.claimed[namespace] = nameSet{}
 	}
-	return b.claim(b.claimed[namespace], label, "the "+namespace+" "+label, b.at())
+	return l.claimed[namespace]
 }
 
 func (p *Project) sort() {
@@ -137,5 +141,6 @@ func (p *Project) sort() {
 	slices.SortFunc(p.Dashboards, func(a, b *Dashboard) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Retentions, func(a, b *Retention) int { return a.Object.Compare(b.Object) })
 	slices.SortFunc(p.Retirements, func(a, b *Retirement) int { return a.Object.Compare(b.Object) })
+	slices.SortFunc(p.Jobs, func(a, b *Job) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Allows, func(a, b *Allow) int { return cmp.Compare(a.Hazard, b.Hazard) })
 }

@@ -15,6 +15,7 @@ type Project struct {
 	Retentions  []*Retention
 	Retirements []*Retirement
 	Allows      []*Allow
+	Jobs        []*Job
 	Lint        Lint
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strconv"
 	"time"
 
 	"github.com/dpctl/dpctl/schema"
@@ -32,6 +33,28 @@ type Transaction struct {
 type Value struct {
 	Text string
 	Null bool
+}
+
+// Texts returns a row with no NULL.
+func Texts(texts ...string) []Value {
+	row := make([]Value, len(texts))
+	for i, text := range texts {
+		row[i].Text = text
+	}
+	return row
+}
+
+// CheckRow refuses a row of one of dpctl's own tables, whose first column is its format version, if it cannot be read.
+func CheckRow(table schema.Name, row []Value, columns int) error {
+	if len(row) > 0 {
+		if version, _ := strconv.Atoi(row[0].Text); version > FormatVersion {
+			return fmt.Errorf("%s has format version %d, and this dpctl reads up to %d: upgrade dpctl", table, version, FormatVersion)
+		}
+	}
+	if len(row) != columns {
+		return fmt.Errorf("%s does not have the columns that dpctl gives it", table)
+	}
+	return nil
 }
 
 // Visit receives each row of a result. It must copy the slice to keep it, and may return ErrEnough.

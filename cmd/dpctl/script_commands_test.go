@@ -22,10 +22,15 @@ var scriptCommands = map[string]scriptCommand{
 	"copytree": copyTreeCommand,
 	"repeat":   repeatCommand,
 	"resave":   resaveCommand,
+	"slack":    slackCommand,
+	"answer":   answerCommand,
 	"sql":      sqlCommand,
 	"bq":       bqCommand,
 	"live":     liveCommand,
 	"other":    otherCommand,
+	"github":   gitHubCommand,
+
+	"await-session": awaitSessionCommand,
 }
 
 // exits CODE COMMAND... runs a command that must exit with that code.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -121,6 +122,10 @@ func bqCommand(ts *testscript.TestScript, _ bool, args []string) {
 		fake.DenyWrites(args[0] == "deny-writes")
 	case "deny-reads":
 		fake.DenyReads(args[1:]...)
+	case "statements":
+		for _, statement := range fake.Statements() {
+			_, _ = fmt.Fprintln(ts.Stdout(), statement.SQL)
+		}
 	case "requests":
 		ts.Check(json.NewEncoder(ts.Stdout()).Encode(fake.Requests()))
 		fake.ResetCounts()
@@ -225,4 +230,29 @@ func snapshotOf(ts *testscript.TestScript, scope warehouse.Scope) (*warehouse.Sn
 	}
 	defer w.Close()
 	return w.Snapshot(ctx, scope)
+}
+
+// answer PATTERN [ROW...] says what the BigQuery fake gives for matching statements, and does nothing on PostgreSQL.
+// A row is cells with | between them. The words columns=A TYPE|B TYPE, changed=N|N and fail=REASON|MESSAGE set the rest.
+func answerCommand(ts *testscript.TestScript, _ bool, args []string) {
+	var reply bqfake.Reply
+	for _, arg := range args[1:] {
+		switch word, value, _ := strings.Cut(arg, "="); word {
+		case "columns":
+			reply.Columns = strings.Split(value, "|")
+		case "fail":
+			reply.Reason, reply.Message, _ = strings.Cut(value, "|")
+		case "changed":
+			for text := range strings.SplitSeq(value, "|") {
+				count, err := strconv.ParseInt(text, 10, 64)
+				ts.Check(err)
+				reply.Changed = append(reply.Changed, count)
+			}
+		default:
+			reply.Rows = append(reply.Rows, bqfake.Row(strings.Split(arg, "|")...))
+		}
+	}
+	if fake := fakeOf(ts); fake != nil {
+		fake.Answer(args[0], func(bqfake.Statement) bqfake.Reply { return reply })
+	}
 }
