@@ -114,6 +114,12 @@ func joinFooter(text, footer string) string {
 	return text + "\n\n" + footer
 }
 
+// WithoutFooter returns the part of a live description that people wrote.
+func WithoutFooter(description string) string {
+	text, _ := splitFooter(description)
+	return text
+}
+
 // splitFooter takes the footer out of a description. What someone wrote below it counts as text.
 func splitFooter(description string) (text, footer string) {
 	start := strings.LastIndex("\n"+description, "\n"+footerHeading)

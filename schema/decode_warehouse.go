@@ -114,7 +114,8 @@ func (b *block) labels() Labels {
 func decodeLint(b *block) {
 	lint := &b.project.Lint
 	for _, e := range b.entries("rules") {
-		if severity := b.oneOf("rules", e.value, string(Error), string(Warning), string(Off)); severity != "" {
+		severity := b.oneOf("rules", e.value, string(Error), string(Warning), string(Off))
+		if severity != "" && b.claim(b.labelsOf("lint rule"), e.key, "the severity of "+e.key, b.of("rules")) {
 			lint.Rules = append(lint.Rules, RuleSetting{Rule: e.key, Severity: Severity(severity), Range: b.of("rules")})
 		}
 	}

@@ -8,6 +8,8 @@ type Rules struct {
 	DescriptionLimit int
 	// ViewsKeepShape means that a view replaced in place can only gain columns at its end.
 	ViewsKeepShape bool
+	// BindsViews means that nothing can be changed under a view so as to break it.
+	BindsViews bool
 	// KeysAreRequired means that a column of a primary key can never be NULL.
 	KeysAreRequired bool
 	// ExpiresPartitions means that the service enforces retention on a table's time-partition column.
@@ -36,6 +38,8 @@ const (
 type DryRun struct {
 	Columns []schema.Field
 	Bytes   int64 // that BigQuery would bill
+	// Reads lists the tables that BigQuery would scan, which may be those beneath a view and not the view.
+	Reads []schema.Name
 	// Invalid is the service's reason for refusing the SQL.
 	Invalid string
 	// Unknown says why there is no verdict: a missing permission, or a partition filter that the reader supplies.

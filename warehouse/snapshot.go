@@ -43,6 +43,14 @@ type Dataset struct {
 	DefaultExpiration time.Duration
 	Mark              string  // the name of the repository that owns it, or ""
 	Record            *Record // nil unless this project applied it
+	// Undeclarable is set only when the scope asks for contents.
+	Undeclarable []Feature
+}
+
+// Feature counts things of one sort that no block can declare, and that dpctl leaves as they are.
+type Feature struct {
+	What  string `json:"what"` // in the plural: "indexes"
+	Count int    `json:"count"`
 }
 
 // Kind is what an object is in the warehouse.
@@ -89,13 +97,20 @@ type Object struct {
 
 	// Dependants are what the server itself binds to this object. BigQuery binds nothing.
 	Dependants []Dependant
+
+	// Reads is what the server binds a view to. It and Undeclarable are set only when the scope asks for contents.
+	Reads        []schema.Name
+	Undeclarable []Feature
 }
 
 // Column is a live column, or a field of one.
 type Column struct {
 	schema.Field
 	// BaseType is the type under a PostgreSQL domain, which is what a dry run reports. It is otherwise zero.
-	BaseType    schema.Type
+	BaseType schema.Type
+	// SerialType declares both the type and the default of a column that owns a sequence.
+	// It is set only when the scope asks for contents.
+	SerialType  schema.Type
 	Default     string // the text that dpctl applied while unchanged, and the server's rendering otherwise
 	Description string
 	Fields      []Column // of a struct, or of an array of structs

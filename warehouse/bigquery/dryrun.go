@@ -11,6 +11,7 @@ import (
 	"cloud.google.com/go/bigquery"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
 
@@ -72,7 +73,15 @@ func (w *Warehouse) dryRun(ctx context.Context, sql, location string) (warehouse
 		return warehouse.DryRun{Invalid: "this must be one SELECT, and BigQuery reads it as " + cmp.Or(statistics.StatementType, "something else")}, nil
 	}
 	fields, err := restFields(statistics.Schema)
-	return warehouse.DryRun{Columns: toFields(fields), Bytes: statistics.TotalBytesProcessed}, err
+	verdict := warehouse.DryRun{Columns: toFields(fields), Bytes: statistics.TotalBytesProcessed}
+	for _, table := range statistics.ReferencedTables {
+		name := schema.Name{Project: table.ProjectID, Dataset: table.DatasetID, Object: table.TableID}
+		if name.Project == w.config.Project {
+			name.Project = ""
+		}
+		verdict.Reads = append(verdict.Reads, name)
+	}
+	return verdict, err
 }
 
 // verdictOn tells a fault of the SQL from a failure to judge it.

@@ -223,7 +223,10 @@ func TestDryRun(t *testing.T) {
 		h.sql("SELECT nope FROM $t"), h.sql("SELECT 1 FROM $absent"), "SELECT FROM", h.sql("DELETE FROM $t WHERE TRUE"), h.sql("SELECT 1; DROP TABLE $t"),
 	})
 	must(t, err)
-	same(t, "valid", got[0], warehouse.DryRun{Columns: []schema.Field{{Name: "a", Type: typeOf("INT64")}, {Name: "s", Type: typeOf("ARRAY<STRUCT<ok BOOL>>")}}})
+	if len(got[0].Reads) != 1 || got[0].Reads[0].Project != "" || got[0].Reads[0].Object != "t" {
+		t.Errorf("the query reads %v, want the table t", got[0].Reads)
+	}
+	same(t, "valid", got[0], warehouse.DryRun{Reads: got[0].Reads, Columns: []schema.Field{{Name: "a", Type: typeOf("INT64")}, {Name: "s", Type: typeOf("ARRAY<STRUCT<ok BOOL>>")}}})
 	same(t, "stand-in", got[1], warehouse.DryRun{Columns: []schema.Field{{Name: "from", Type: typeOf("NUMERIC")}, {Name: "s", Type: typeOf("STRUCT<`order` STRING>")}}})
 	if got[2].Unknown == "" || got[2].Invalid != "" {
 		t.Errorf("with no partition filter: %+v", got[2])

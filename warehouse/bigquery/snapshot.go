@@ -277,6 +277,9 @@ func (s *survey) assemble() *warehouse.Snapshot {
 	for name, d := range s.datasets {
 		dataset := toDataset(name.Dataset, d)
 		dataset.Record = s.records.entries[name].resolve(observeDataset(d), s.config.Name).Record
+		if len(s.scope.Contents) > 0 {
+			dataset.Undeclarable = undeclarableOfDataset(d)
+		}
 		owned := dataset.Mark == s.config.Name || dataset.Record != nil
 		if s.named[name] || owned && !asNamed[identity{fold(name), d.Etag, d.CreationTime}] {
 			snapshot.Datasets[name.Dataset] = dataset
@@ -284,6 +287,9 @@ func (s *survey) assemble() *warehouse.Snapshot {
 	}
 	for name, t := range s.tables {
 		object := s.withRecords(name, t, s.records.entries[name])
+		if len(s.scope.Contents) > 0 {
+			object.Undeclarable = undeclarableOfTable(t)
+		}
 		wanted := object.Record != nil || s.wants(name, &rest.TableListTables{Labels: t.Labels, Type: t.Type})
 		if s.named[name] || wanted && !asNamed[identity{fold(name), t.Etag, t.CreationTime}] {
 			snapshot.Objects[name] = object

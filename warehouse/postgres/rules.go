@@ -15,6 +15,7 @@ func Rules() warehouse.Rules {
 	return warehouse.Rules{
 		DescriptionLimit: 1 << 16, // the server has none; this keeps a footer of readers readable
 		ViewsKeepShape:   true,
+		BindsViews:       true,
 		KeysAreRequired:  true,
 		Describable:      func(_ warehouse.Kind, path []string) bool { return len(path) == 1 },
 		Converts:         converts,

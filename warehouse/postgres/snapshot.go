@@ -72,6 +72,11 @@ func (r *reader) read(ctx context.Context, scope warehouse.Scope) error {
 			return err
 		}
 	}
+	if len(scope.Contents) > 0 {
+		if err := r.takeInventory(ctx); err != nil {
+			return err
+		}
+	}
 	if _, err := r.conn.Exec(ctx, "COMMIT"); err != nil {
 		return err
 	}
