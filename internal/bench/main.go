@@ -28,6 +28,7 @@ var benchmarks = []benchmark{
 	{"postgres-plan", postgresEmptyPlan},
 	{"postgres-scale", postgresAtScale},
 	{"bigquery-plan", bigQueryEmptyPlan},
+	{"import", importAtScale},
 }
 
 func main() {

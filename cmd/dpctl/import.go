@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dpctl/dpctl/internal/importer"
+	"github.com/dpctl/dpctl/internal/render"
+)
+
+// importReport is the JSON output of import.
+type importReport struct {
+	FormatVersion int `json:"format_version"`
+	*importer.Report
+}
+
+func (a *app) importCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "import [DATASET...]",
+		Short:   "Write blocks for what a warehouse or a dbt project already has",
+		Example: "  dpctl import raw mart\n  dpctl import --sources stripe\n  dpctl import --dbt target/manifest.json",
+	}
+	output := formatFlag(command)
+	sources := command.Flags().Bool("sources", false, "declare the objects as sources, which other tools own")
+	manifest := command.Flags().String("dbt", "", "read this dbt `MANIFEST` instead of the warehouse")
+	command.RunE = func(command *cobra.Command, datasets []string) error {
+		switch {
+		case *manifest != "" && len(datasets) > 0:
+			return errors.New("--dbt imports a whole manifest and takes no datasets; import those with another command")
+		case *manifest == "" && len(datasets) == 0:
+			return errors.New("name the datasets to import, as in dpctl import raw mart, or give --dbt MANIFEST")
+		}
+		p, err := a.load()
+		if err != nil {
+			return err
+		}
+		if p.diagnostics.HasErrors() {
+			notify("Nothing was imported: until these errors are mended, dpctl cannot tell what the project declares.")
+			return p.reportFindings(p.diagnostics, output, false)
+		}
+		var found *importer.Import
+		if *manifest != "" {
+			found, err = p.importManifest(*manifest)
+		} else {
+			found, err = a.importDatasets(command.Context(), p, datasets, *sources)
+		}
+		if err != nil {
+			return err
+		}
+		report, err := found.Write(p.root)
+		if err != nil {
+			return err
+		}
+		if output.value == formatJSON {
+			return render.JSON(os.Stdout, importReport{render.FormatVersion, report})
+		}
+		return printTo(os.Stdout, func(out *render.Printer) { printImport(out, report, p.shownDir) })
+	}
+	return command
+}
+
+func (p *project) importManifest(name string) (*importer.Import, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("%w; dbt compile writes the manifest to target/manifest.json", err)
+	}
+	defer func() { _ = file.Close() }()
+	found, err := importer.FromDBT(p.Project, file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot import %s: %w", name, err)
+	}
+	return found, nil
+}
+
+func (a *app) importDatasets(ctx context.Context, p *project, datasets []string, sources bool) (*importer.Import, error) {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	w, closeAll, err := a.connect(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll()
+	return importer.FromWarehouse(ctx, p.Project, w, importer.Request{
+		Datasets: datasets, Sources: sources, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now(), Progress: notify,
+	})
+}
+
+func printImport(out *render.Printer, report *importer.Report, dir string) {
+	byFile, byKind := map[string][]importer.Imported{}, map[string]int{}
+	for _, block := range report.Imported {
+		byFile[block.File] = append(byFile[block.File], block)
+		byKind[block.Kind]++
+	}
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		out.Line(render.Plain, "Wrote %s: %s", path.Join(dir, file), render.Count(len(byFile[file]), byFile[file][0].Kind))
+	}
+	if len(byFile) > 0 {
+		out.Blank()
+	}
+	for _, note := range report.Notes {
+		out.Print(render.Yellow, "%s: ", note.Object)
+		out.Line(render.Plain, "%s", note.Message)
+	}
+	if len(report.Notes) > 0 {
+		out.Blank()
+	}
+	if len(report.Untouched) > 0 {
+		out.Line(render.Plain, "No block can declare these, so they stay untouched:")
+		for _, feature := range report.Untouched {
+			out.Line(render.Plain, "  %s: %d", feature.What, feature.Count)
+		}
+		out.Blank()
+	}
+	if declared := len(report.AlreadyDeclared); declared > 0 {
+		out.Line(render.Plain, "Left %s that the project already has.", render.Count(declared, "block"))
+	}
+	if len(byKind) == 0 {
+		out.Line(render.Bold, "Nothing new to import.")
+		return
+	}
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		counts = append(counts, render.Count(byKind[kind], kind))
+	}
+	out.Line(render.Bold, "Imported %s. Next: dpctl plan", strings.Join(counts, ", "))
+}

@@ -1,0 +1,192 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// dbtFolder keeps all that came from a manifest together, so that it can be deleted and imported afresh.
+const dbtFolder = "dbt"
+
+// dbtAdapters lists the adapters whose SQL is in each dialect.
+var dbtAdapters = map[schema.Dialect][]string{
+	schema.BigQuery: {"bigquery"},
+	schema.Postgres: {"postgres", "alloydb", "timescaledb"},
+}
+
+type dbtImport struct {
+	*Import
+	*manifest
+	ids []string // sorted
+}
+
+// FromDBT reads a dbt manifest. It needs no warehouse.
+func FromDBT(project *schema.Project, manifestJSON io.Reader) (*Import, error) {
+	m, err := readManifest(manifestJSON)
+	if err != nil {
+		return nil, err
+	}
+	if adapter, dialect := m.metadata.Adapter, project.Warehouse.Dialect; adapter != "" && !slices.Contains(dbtAdapters[dialect], adapter) {
+		return nil, fmt.Errorf("dbt compiled it for %s, and this project's dialect is %s; compile it with a %[2]s target", adapter, dialect)
+	}
+	d := &dbtImport{Import: newImport(project), manifest: m, ids: slices.Sorted(maps.Keys(m.resources))}
+	if err := d.checkCompiled(); err != nil {
+		return nil, err
+	}
+	d.addRelations()
+	d.addExposures()
+	return d.Import, d.settle(nil, func(*schema.Object) bool { return false })
+}
+
+func (r *resource) sql() string {
+	return strings.TrimSpace(cmp.Or(r.CompiledCode, r.CompiledSQL))
+}
+
+func (r *resource) isBuilt() bool { return r.Type == "model" || r.Type == "snapshot" }
+
+func (r *resource) isSQL() bool { return r.Language == "" || r.Language == "sql" }
+
+func (r *resource) isRelation() bool {
+	return (r.isBuilt() || r.Type == "seed" || r.Type == "source") && r.Config.Materialized != "ephemeral"
+}
+
+func (d *dbtImport) checkCompiled() (err error) {
+	for _, r := range d.resources {
+		if r.isBuilt() && r.sql() != "" {
+			return nil
+		}
+		if r.isBuilt() {
+			err = errors.New("it has no compiled SQL, as after dbt parse; run dbt compile, and import the manifest that it writes")
+		}
+	}
+	return err
+}
+
+func (d *dbtImport) nameOf(r *resource) schema.Name {
+	// A source's identifier can carry its own quotes.
+	name := schema.Name{Dataset: r.Schema, Object: strings.Trim(cmp.Or(r.Alias, r.Identifier, r.Name), "`\"")}
+	if w := d.project.Warehouse; w.Project != "" && r.Database != w.Project && !slices.Contains(w.Aliases, r.Database) {
+		name.Project = r.Database
+	}
+	return name
+}
+
+// addRelations gives each relation one block. A model's id sorts before that of a source for the same table.
+func (d *dbtImport) addRelations() {
+	added, elsewhere := map[schema.Name]bool{}, map[string]bool{}
+	for _, id := range d.ids {
+		r := d.resources[id]
+		name := d.nameOf(r)
+		if !r.isRelation() || added[name] {
+			continue
+		}
+		if added[name] = true; !d.isNew(name) {
+			continue
+		}
+		if r.isBuilt() && name.Project != "" && !elsewhere[name.Project] {
+			elsewhere[name.Project] = true
+			d.note(name.Project, "dbt builds in this project, which is not %s; if it stands for that one, add it to warehouse.aliases, delete the new files and import again",
+				d.project.Warehouse.Project)
+		}
+		folder := slices.DeleteFunc([]string{dbtFolder, name.Project, name.Dataset}, func(part string) bool { return part == "" })
+		d.add(&entry{folder: folder, object: d.sourceOf(name, r), reads: d.relationsBehind(r)})
+	}
+}
+
+func (d *dbtImport) sourceOf(name schema.Name, r *resource) *schema.Object {
+	o := &schema.Object{Kind: schema.KindSource, Name: name}
+	switch {
+	case !r.isBuilt():
+	case !r.isSQL():
+		d.note(name.String(), "has no sql, so lineage stops there, because it is a %s model", r.Language)
+	case r.sql() == "":
+		d.note(name.String(), "has no sql, so lineage stops there, because dbt did not compile it; run dbt compile with no selection")
+	case r.Type == "snapshot":
+		o.SQL = sqlFile(snapshotSQL(r))
+	default:
+		o.SQL = sqlFile(r.sql())
+	}
+	if o.SQL != nil {
+		return o // the SQL says what its columns are, and the documentation may be stale
+	}
+	// dbt lists only the documented columns. With types, they would be taken for all.
+	seen := map[string]bool{}
+	for _, column := range slices.Sorted(maps.Keys(r.Columns)) {
+		column = strings.Trim(column, "`\"")
+		if folded := d.project.Warehouse.Dialect.FoldColumn(column); !seen[folded] {
+			seen[folded], o.Columns = true, append(o.Columns, &schema.Column{Name: column})
+		}
+	}
+	return o
+}
+
+// snapshotSQL adds the columns in which dbt keeps a snapshot's history, which its own SQL lacks.
+func snapshotSQL(r *resource) string {
+	columns := []string{"dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"}
+	if r.Config.HardDeletes == "new_record" {
+		columns = append(columns, "dbt_is_deleted")
+	}
+	outputs := "  *"
+	for _, column := range columns {
+		outputs += ",\n  NULL AS " + cmp.Or(r.Config.SnapshotColumns[column], column)
+	}
+	return "-- dbt fills the columns that are NULL here.\nSELECT\n" + outputs + "\nFROM (\n" + strings.TrimSuffix(r.sql(), ";") + "\n) AS snapshotted"
+}
+
+// relationsBehind returns what a resource depends on, looking through ephemeral models and metrics.
+func (d *dbtImport) relationsBehind(r *resource) []schema.Name {
+	names, visited := []schema.Name{}, map[string]bool{}
+	for queue := slices.Clone(r.DependsOn.Nodes); len(queue) > 0; queue = queue[1:] {
+		parent := d.resources[queue[0]]
+		if parent == nil || visited[queue[0]] {
+			continue
+		}
+		if visited[queue[0]] = true; parent.isRelation() {
+			names = append(names, d.nameOf(parent))
+		} else {
+			queue = append(queue, parent.DependsOn.Nodes...)
+		}
+	}
+	return names
+}
+
+func (d *dbtImport) addExposures() {
+	named := map[string]bool{}
+	for _, id := range d.ids {
+		r := d.resources[id]
+		if r.Type != "exposure" {
+			continue
+		}
+		name := r.Name
+		if named[name] {
+			name += " (" + r.Package + ")"
+		}
+		if named[name] = true; d.hasDashboard(name) {
+			d.report.AlreadyDeclared = append(d.report.AlreadyDeclared, name)
+			continue
+		}
+		d.add(&entry{folder: []string{dbtFolder}, dashboard: &schema.Dashboard{
+			Name: name, URL: r.URL, Description: strings.TrimSpace(r.Description), Owners: r.owners(), Reads: references(d.relationsBehind(r)),
+		}})
+	}
+}
+
+// owners prefers addresses, since those can be told of a break.
+func (r *resource) owners() (owners []string) {
+	for _, email := range r.Owner.Email {
+		if email = strings.TrimSpace(email); email != "" && !slices.Contains(owners, email) {
+			owners = append(owners, email)
+		}
+	}
+	if name := strings.TrimSpace(r.Owner.Name); owners == nil && name != "" {
+		return []string{name}
+	}
+	return owners
+}

@@ -1,0 +1,175 @@
+// Package importer writes the blocks and the SQL files for what exists already, in a warehouse or in another tool.
+// A reader turns its input into entries, settle makes them pass lint and plan, and Write puts them in new files.
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Import is what will be added to a project.
+type Import struct {
+	project *schema.Project
+	entries []*entry
+	report  Report
+}
+
+// entry is one block, with the retention and the waivers that go beside it. At most one of dataset, object and
+// dashboard is set. With none, it holds only waivers.
+type entry struct {
+	folder    []string // from the project's, and not yet made safe
+	dataset   *schema.Dataset
+	object    *schema.Object
+	dashboard *schema.Dashboard
+	retention *schema.Retention
+	waivers   []schema.Waiver
+
+	live *warehouse.Object // nil offline
+	// reads is what others say that the SQL reads, in case the parser cannot tell. It is nil when nobody knows.
+	reads []schema.Name
+}
+
+// Report says what an import did.
+type Report struct {
+	Files    []string   `json:"files"`
+	Imported []Imported `json:"imported"`
+	// AlreadyDeclared names what the project had a block for.
+	AlreadyDeclared []string `json:"already_declared"`
+	// Untouched counts what no block can declare.
+	Untouched []warehouse.Feature `json:"untouched"`
+	Notes     []Note              `json:"notes"`
+}
+
+// Imported is one block that was written.
+type Imported struct {
+	Object string `json:"object"`
+	Kind   string `json:"kind"` // the block's type
+	File   string `json:"file"`
+}
+
+// Note says why something did not come in just as it is.
+type Note struct {
+	Object  string `json:"object"`
+	Message string `json:"message"`
+}
+
+func newImport(project *schema.Project) *Import {
+	return &Import{project: project, report: Report{
+		Files: []string{}, Imported: []Imported{}, AlreadyDeclared: []string{}, Untouched: []warehouse.Feature{}, Notes: []Note{},
+	}}
+}
+
+func (e *entry) name() string {
+	switch {
+	case e.dataset != nil:
+		return e.dataset.Name
+	case e.object != nil:
+		return e.object.Name.String()
+	case e.dashboard != nil:
+		return e.dashboard.Name
+	}
+	return e.waivers[0].Object
+}
+
+// kind is the type of the entry's block.
+func (e *entry) kind() string {
+	switch {
+	case e.dataset != nil:
+		return "dataset"
+	case e.object != nil:
+		return string(e.object.Kind)
+	case e.dashboard != nil:
+		return string(schema.KindDashboard)
+	}
+	return "waiver"
+}
+
+func (im *Import) note(object, format string, args ...any) {
+	im.report.Notes = append(im.report.Notes, Note{Object: object, Message: fmt.Sprintf(format, args...)})
+}
+
+func (im *Import) count(features []warehouse.Feature) {
+	for _, f := range features {
+		i, found := slices.BinarySearchFunc(im.report.Untouched, f, func(a, b warehouse.Feature) int { return cmp.Compare(a.What, b.What) })
+		if found {
+			im.report.Untouched[i].Count += f.Count
+		} else {
+			im.report.Untouched = slices.Insert(im.report.Untouched, i, f)
+		}
+	}
+}
+
+// isNew reports whether the project says nothing of an object yet.
+func (im *Import) isNew(name schema.Name) bool {
+	if im.project.Object(name) != nil {
+		im.report.AlreadyDeclared = append(im.report.AlreadyDeclared, name.String())
+		return false
+	}
+	if slices.ContainsFunc(im.project.Retirements, func(r *schema.Retirement) bool { return r.Object == name }) {
+		im.note(name.String(), "left out, because a retire block names it")
+		return false
+	}
+	if im.hasDashboard(name.String()) {
+		im.note(name.String(), "left out, because a dashboard has its name; rename that and import again")
+		return false
+	}
+	return true
+}
+
+func (im *Import) hasDashboard(name string) bool {
+	_, found := slices.BinarySearchFunc(im.project.Dashboards, name, func(d *schema.Dashboard, name string) int { return cmp.Compare(d.Name, name) })
+	return found
+}
+
+// add keeps as much of an entry as the language can say.
+func (im *Import) add(e *entry) {
+	if im.makeLoadable(e) {
+		im.entries = append(im.entries, e)
+	}
+}
+
+func (im *Import) makeLoadable(e *entry) bool {
+	fault := im.readBack(e)
+	if fault == nil {
+		return true
+	}
+	if e.object != nil {
+		if e.object.Managed() {
+			e.makeSource()
+			if im.readBack(e) == nil {
+				im.note(e.name(), "a source, because no block can declare it: %v", fault)
+				return true
+			}
+		}
+		if e.object.Columns = nil; im.readBack(e) == nil {
+			im.note(e.name(), "a source with no columns, because no block can declare them: %v", fault)
+			return true
+		}
+	}
+	if e.dashboard != nil && e.dashboard.URL != "" {
+		if e.dashboard.URL = ""; im.readBack(e) == nil {
+			im.note(e.name(), "has no url: %v", fault)
+			return true
+		}
+	}
+	im.note(e.name(), "left out, because no block can declare it: %v", fault)
+	return false
+}
+
+// sqlFile returns a query as its file holds it.
+func sqlFile(query string) *schema.SQL {
+	return &schema.SQL{Text: strings.TrimSpace(schema.NormalizeNewlines(query)) + "\n"}
+}
+
+func references(names []schema.Name) []schema.Reference {
+	list := []schema.Reference{}
+	for _, name := range slices.Compact(slices.SortedFunc(slices.Values(names), schema.Name.Compare)) {
+		list = append(list, schema.Reference{Text: name.String()})
+	}
+	return list
+}

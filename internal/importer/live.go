@@ -1,0 +1,244 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/lint"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Warehouse is what an import reads from.
+type Warehouse interface {
+	Snapshot(context.Context, warehouse.Scope) (*warehouse.Snapshot, error)
+	DryRun(ctx context.Context, queries []string) ([]warehouse.DryRun, error)
+}
+
+// Request says what to import from a warehouse.
+type Request struct {
+	Datasets []string
+	// Sources means that other tools own all that is in them.
+	Sources  bool
+	Rules    warehouse.Rules
+	Now      time.Time
+	Progress func(message string)
+}
+
+// survey is an import from a warehouse while it is read.
+type survey struct {
+	*Import
+	Request
+	warehouse Warehouse
+	latest    *warehouse.Snapshot // as the adapter returned it, so that it can reuse its reads
+	seen      warehouse.Snapshot  // all snapshots so far
+	asked     map[schema.Name]bool
+}
+
+// FromWarehouse reads datasets one at a time. It writes nothing, there or here.
+func FromWarehouse(ctx context.Context, project *schema.Project, w Warehouse, request Request) (*Import, error) {
+	s := &survey{Import: newImport(project), Request: request, warehouse: w, asked: map[schema.Name]bool{}, seen: warehouse.Snapshot{
+		Datasets: map[string]*warehouse.Dataset{}, Objects: map[schema.Name]*warehouse.Object{}, Unreadable: map[schema.Name]string{},
+	}}
+	for _, dataset := range slices.Compact(slices.Sorted(slices.Values(request.Datasets))) {
+		if err := s.readDataset(ctx, dataset); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.findBrokenViews(ctx); err != nil {
+		return nil, err
+	}
+	err := s.settle(func(candidate *schema.Project, graph *lineage.Graph) (schema.Diagnostics, error) {
+		return s.rehearse(ctx, candidate, graph)
+	}, s.isDeployed)
+	return s.Import, err
+}
+
+func (s *survey) look(ctx context.Context, scope warehouse.Scope) (err error) {
+	scope.Known = s.latest
+	if s.latest, err = s.warehouse.Snapshot(ctx, scope); err != nil {
+		return err
+	}
+	maps.Copy(s.seen.Datasets, s.latest.Datasets)
+	maps.Copy(s.seen.Objects, s.latest.Objects)
+	maps.Copy(s.seen.Unreadable, s.latest.Unreadable)
+	return nil
+}
+
+func (s *survey) readDataset(ctx context.Context, name string) error {
+	switch {
+	case name == schema.RecordsDataset:
+		return fmt.Errorf("the dataset %s holds dpctl's own records, and is not for importing", name)
+	case name == "" || strings.ContainsAny(name, ".:"):
+		return fmt.Errorf("%q is not a dataset's name; import takes whole datasets of the project's own warehouse, as in dpctl import mart", name)
+	}
+	s.Progress("Reading " + name)
+	if err := s.look(ctx, warehouse.Scope{Datasets: []string{name}, Contents: []string{name}}); err != nil {
+		return err
+	}
+	if reason, unreadable := s.latest.Unreadable[schema.Name{Dataset: name}]; unreadable {
+		return fmt.Errorf("cannot read the dataset %s, so nothing was imported: %s", name, reason)
+	}
+	dataset := s.latest.Datasets[name]
+	if dataset == nil {
+		return fmt.Errorf("the warehouse has no dataset %q, so nothing was imported; check its spelling and its case, and which warehouse this is", name)
+	}
+	s.addDataset(dataset)
+	for object, reason := range s.latest.Unreadable {
+		if object.Project == "" && object.Dataset == name && s.isNew(object) {
+			s.note(object.String(), "left out, because it cannot be read: %s", reason)
+		}
+	}
+	for _, object := range slices.SortedFunc(maps.Keys(s.latest.Objects), schema.Name.Compare) {
+		if object.Project == "" && object.Dataset == name && s.isNew(object) {
+			s.addObject(s.latest.Objects[object])
+		}
+	}
+	return nil
+}
+
+func (s *survey) isAnothers(mark string) bool { return mark != "" && mark != s.project.Warehouse.Name }
+
+func (s *survey) addDataset(live *warehouse.Dataset) {
+	switch {
+	case s.Sources:
+	case slices.ContainsFunc(s.project.Datasets, func(d *schema.Dataset) bool { return d.Name == live.Name }):
+		s.report.AlreadyDeclared = append(s.report.AlreadyDeclared, live.Name)
+	case s.isAnothers(live.Mark):
+		s.note(live.Name, "has no dataset block, because the repository named %s manages it", live.Mark)
+	default:
+		s.count(live.Undeclarable)
+		s.add(&entry{folder: []string{live.Name}, dataset: s.datasetOf(live)})
+	}
+}
+
+func (s *survey) addObject(live *warehouse.Object) {
+	e, name := &entry{folder: []string{live.Name.Dataset}, live: live}, live.Name.String()
+	if s.Rules.BindsViews {
+		e.reads = append([]schema.Name{}, live.Reads...)
+	}
+	ours := live.Mark == s.project.Warehouse.Name
+	switch {
+	case ours && live.Retiring && !live.Expires.IsZero():
+		s.note(name, "left out, because it is retiring; declare it to keep it")
+		return
+	case s.Sources && !ours:
+		e.makeSource()
+	case live.Kind == warehouse.Other:
+		s.note(name, "a source, because dpctl cannot manage it (%s)", live.OtherKind)
+		e.makeSource()
+	case s.isAnothers(live.Mark):
+		s.note(name, "a source, because the repository named %s manages it", live.Mark)
+		e.makeSource()
+	case isView(live) && strings.Contains(live.SQL, "\r") && !lineage.SameQuery(s.project.Warehouse.Dialect, live.SQL, schema.NormalizeNewlines(live.SQL)):
+		// The plan would see no difference, and the next rebuild would change what the view returns.
+		s.note(name, "a source, because a string in its SQL holds a carriage return, which a file cannot keep; write it as chr(13) to manage the view")
+		e.makeSource()
+	default:
+		if s.Sources {
+			s.note(name, "not a source, because this repository manages it; change its block to a source to release it")
+		}
+		s.count(live.Undeclarable)
+		s.declare(e)
+	}
+	s.add(e)
+}
+
+// findBrokenViews dry-runs every view. A broken one that was declared would fail each plan that touches its inputs.
+func (s *survey) findBrokenViews(ctx context.Context) error {
+	if s.Rules.BindsViews {
+		return nil
+	}
+	const atOnce = 200
+	views := slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool { return e.live == nil || !isView(e.live) })
+	for chunk := range slices.Chunk(views, atOnce) {
+		queries := make([]string, len(chunk))
+		for i, e := range chunk {
+			queries[i] = e.live.SQL
+		}
+		verdicts, err := s.warehouse.DryRun(ctx, queries)
+		if err != nil {
+			return err
+		}
+		for i, e := range chunk {
+			if verdicts[i].Invalid != "" {
+				s.dropSQL(e, "it is broken: "+verdicts[i].Invalid)
+			} else if verdicts[i].Unknown == "" {
+				e.reads = append(s.mentionedIn(e.live), verdicts[i].Reads...)
+			}
+		}
+	}
+	return nil
+}
+
+var dottedName = regexp.MustCompile(`[\pL\pN_-]+(?:\.[\pL\pN_-]+)+`)
+
+// mentionedIn returns the known objects whose names a view's SQL holds. A dry run names only the tables beneath them.
+func (s *survey) mentionedIn(view *warehouse.Object) []schema.Name {
+	names := []schema.Name{}
+	for _, path := range dottedName.FindAllString(strings.ReplaceAll(view.SQL, "`", ""), -1) {
+		dataset, object, _ := strings.Cut(strings.TrimPrefix(path, s.project.Warehouse.Project+"."), ".")
+		if name := (schema.Name{Dataset: dataset, Object: object}); name != view.Name && (s.seen.Objects[name] != nil || s.project.Object(name) != nil) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// ruleNotAdoption is for a change that would do more than adopt. Like a refusal, it cannot be waived.
+const ruleNotAdoption = "not-adoption"
+
+// rehearse returns the findings of the plan that would follow the import.
+func (s *survey) rehearse(ctx context.Context, candidate *schema.Project, graph *lineage.Graph) (schema.Diagnostics, error) {
+	scope := plan.Scope(candidate, graph)
+	scope.Objects = slices.DeleteFunc(scope.Objects, func(name schema.Name) bool { return s.seen.Objects[name] != nil || s.asked[name] })
+	for _, name := range scope.Objects {
+		s.asked[name] = true
+	}
+	if len(scope.Objects) > 0 {
+		if err := s.look(ctx, scope); err != nil {
+			return nil, err
+		}
+	}
+	in := plan.Input{Project: candidate, Graph: graph, Snapshot: &s.seen, Rules: s.Rules, Now: s.Now}
+	in.Graph = plan.Resolve(in)
+	in.Findings = lint.Run(lint.Input{Project: candidate, Graph: in.Graph, Connected: true})
+	next := plan.Make(in)
+	for _, c := range next.Changes {
+		if reason := s.beyondAdoption(c); reason != "" {
+			next.Findings = append(next.Findings, schema.Diagnostic{Rule: ruleNotAdoption, Severity: schema.Error, Object: c.Object.String(), Message: reason})
+		}
+	}
+	return next.Findings, nil
+}
+
+func (s *survey) beyondAdoption(c *plan.Change) string {
+	if c.Action != plan.Adopt {
+		return ""
+	}
+	for _, d := range c.Details {
+		switch {
+		case d.Attribute == plan.SQL && len(s.project.Warehouse.Aliases) > 0:
+			return "deploying its SQL would change it, as when it names an alias of the project; import from the project that the alias names"
+		case d.Attribute != plan.Mark && d.Attribute != plan.Footer && d.Attribute != plan.Note:
+			return "adopting it would change its " + strings.TrimSpace(string(d.Attribute)+" "+d.Name)
+		}
+	}
+	if len(c.Hazards) > 0 {
+		return "adopting it would need consent to " + c.Hazards[0].ID
+	}
+	return ""
+}
+
+// isDeployed reports whether the warehouse runs the SQL that the project declared before this import.
+func (s *survey) isDeployed(o *schema.Object) bool {
+	live := s.seen.Objects[o.Name]
+	return live != nil && o.SQL != nil && lineage.SameQuery(s.project.Warehouse.Dialect, live.SQL, o.SQL.Text)
+}

@@ -1,0 +1,156 @@
+package importer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// manifest is the little that an import needs of dbt's manifest.json.
+type manifest struct {
+	metadata struct {
+		SchemaVersion string `json:"dbt_schema_version"`
+		Adapter       string `json:"adapter_type"`
+	}
+	resources map[string]*resource // by unique id
+}
+
+// resource is a model, a seed, a snapshot, a source, an exposure, or a metric that stands between those.
+type resource struct {
+	Type         string `json:"resource_type"`
+	Name         string `json:"name"`
+	Package      string `json:"package_name"`
+	Database     string `json:"database"`
+	Schema       string `json:"schema"`
+	Alias        string `json:"alias"`
+	Identifier   string `json:"identifier"` // a source's alias
+	Language     string `json:"language"`
+	CompiledCode string `json:"compiled_code"`
+	CompiledSQL  string `json:"compiled_sql"` // before dbt 1.3
+	Config       struct {
+		Enabled         *bool             `json:"enabled"`
+		Materialized    string            `json:"materialized"`
+		HardDeletes     string            `json:"hard_deletes"`
+		SnapshotColumns map[string]string `json:"snapshot_meta_column_names"` // by their usual names
+	} `json:"config"`
+	Columns   map[string]struct{} `json:"columns"`
+	DependsOn struct {
+		Nodes []string `json:"nodes"`
+	} `json:"depends_on"`
+
+	Description string `json:"description"`
+	URL         string `json:"url"`
+	Owner       struct {
+		Name  string    `json:"name"`
+		Email oneOrMore `json:"email"`
+	} `json:"owner"`
+}
+
+// oneOrMore is text, or a list of it.
+type oneOrMore []string
+
+func (l *oneOrMore) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		*l = make(oneOrMore, 1)
+		return json.Unmarshal(data, &(*l)[0])
+	}
+	return json.Unmarshal(data, (*[]string)(l))
+}
+
+// readManifest holds one member in memory at a time, since macros, tests and docs make a manifest hundreds of megabytes.
+func readManifest(r io.Reader) (*manifest, error) {
+	m := &manifest{resources: map[string]*resource{}}
+	decoder := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator)))
+	err := eachMember(decoder, func(section string) error {
+		switch section {
+		case "metadata":
+			return decoder.Decode(&m.metadata)
+		case "nodes", "sources", "exposures", "metrics", "semantic_models", "saved_queries":
+			return eachMember(decoder, func(id string) error { return m.readResource(decoder, id) })
+		}
+		return skipValue(decoder)
+	})
+	if err == nil {
+		if _, end := decoder.Token(); !errors.Is(end, io.EOF) {
+			err = errors.New("more follows the end of the manifest")
+		}
+	}
+	const wayOut = "give --dbt the target/manifest.json that dbt compile writes"
+	switch version := m.metadata.SchemaVersion; {
+	case version != "" && !strings.Contains(version, "/manifest/"):
+		return nil, fmt.Errorf("it is another of dbt's files (%s); %s", version, wayOut)
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("it is cut short after byte %d; %s", decoder.InputOffset(), wayOut)
+	case err != nil:
+		return nil, fmt.Errorf("after byte %d: %w; %s", decoder.InputOffset(), err, wayOut)
+	case version == "":
+		return nil, errors.New("it has no metadata.dbt_schema_version; " + wayOut)
+	}
+	return m, nil
+}
+
+func (m *manifest) readResource(decoder *json.Decoder, id string) error {
+	if strings.HasPrefix(id, "test.") {
+		return decoder.Decode(&struct{}{})
+	}
+	r := &resource{}
+	if err := decoder.Decode(r); err != nil {
+		return err
+	}
+	if r.Type == "" {
+		r.Type, _, _ = strings.Cut(id, ".")
+	}
+	if r.Config.Enabled == nil || *r.Config.Enabled {
+		m.resources[id] = r
+	}
+	return nil
+}
+
+// eachMember has read take the value of each key of the next object, which may be null.
+func eachMember(decoder *json.Decoder, read func(key string) error) error {
+	token, err := decoder.Token()
+	if err != nil || token == nil {
+		return err
+	}
+	if token != json.Delim('{') {
+		return errors.New("a JSON object should start here")
+	}
+	for decoder.More() {
+		if token, err = decoder.Token(); err != nil {
+			return err
+		}
+		key, _ := token.(string) // the decoder allows no other key
+		if err := read(key); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	_, err = decoder.Token()
+	return err
+}
+
+// skipValue passes over an object or a list member by member, and over anything else at once.
+func skipValue(decoder *json.Decoder) error {
+	token, err := decoder.Token()
+	if _, opens := token.(json.Delim); err != nil || !opens {
+		return err
+	}
+	var member json.RawMessage
+	for decoder.More() {
+		if token == json.Delim('{') {
+			if _, err := decoder.Token(); err != nil {
+				return err
+			}
+		}
+		if err := decoder.Decode(&member); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token()
+	return err
+}
