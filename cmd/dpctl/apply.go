@@ -13,6 +13,7 @@ import (
 	"github.com/dpctl/dpctl/apply"
 	"github.com/dpctl/dpctl/internal/planning"
 	"github.com/dpctl/dpctl/internal/render"
+	"github.com/dpctl/dpctl/internal/review"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -21,8 +22,9 @@ import (
 type applyRun struct {
 	*app
 	*planFlags
-	yes, dryRun, allowOlder bool
+	yes, dryRun, allowOlder, comment bool
 
+	workflow *review.Run // with --comment
 	project  *project
 	request  planning.Request
 	revision warehouse.Revision
@@ -45,18 +47,22 @@ func (a *app) applyCommand() *cobra.Command {
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask first")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	flags.BoolVar(&r.allowOlder, "allow-older", false, "apply a checkout that is older than the last one applied")
+	flags.BoolVar(&r.comment, "comment", false, "in GitHub Actions, post the result on the merged pull request")
 	flags.DurationVar(&a.lockTimeout, "lock-timeout", 0, "how long PostgreSQL waits for a busy table or view")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if r.project, err = a.load(); err != nil {
+		if err := r.prepareComment(); err != nil {
 			return err
+		}
+		if r.project, err = a.load(); err != nil {
+			return r.commentOnApply(command.Context(), err)
 		}
 		ctx, stop := interruptible(command.Context())
 		defer stop()
 		err = r.run(ctx, args)
 		if ctx.Err() != nil && err != nil {
-			err = errors.New("interrupted")
+			err = errInterrupted
 		}
-		return errors.Join(r.report(err), err)
+		return errors.Join(r.report(err), r.commentOnApply(ctx, err))
 	}
 	return command
 }

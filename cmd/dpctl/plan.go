@@ -78,6 +78,7 @@ func (a *app) planCommand() *cobra.Command {
 	base := command.Flags().String("base", "", "tell this branch's changes, since it left `REF`, from drift")
 	offline := command.Flags().Bool("offline", false, "compare with --base alone, with no connection")
 	detailed := command.Flags().Bool("detailed-exitcode", false, "exit 2 when changes are pending")
+	comment := command.Flags().Bool("comment", false, "in GitHub Actions, post the plan on the pull request")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		switch {
 		case *offline && *base == "":
@@ -90,6 +91,9 @@ func (a *app) planCommand() *cobra.Command {
 			return err
 		}
 		result, err := a.makePlan(command, p, flags, *base, *offline)
+		if err != nil && *comment && !errors.Is(err, context.Canceled) {
+			return errors.Join(err, p.commentOnPlan(command.Context(), nil))
+		}
 		if err != nil {
 			return err
 		}
@@ -98,6 +102,11 @@ func (a *app) planCommand() *cobra.Command {
 		}
 		if *out != "" {
 			if err := savePlan(*out, result); err != nil {
+				return err
+			}
+		}
+		if *comment {
+			if err := p.commentOnPlan(command.Context(), result); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,145 @@
+package review
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+)
+
+// Run is a run of a GitHub workflow. All of it comes from the environment, so a project cannot choose where the token goes.
+type Run struct {
+	// Commit is the head of the pull request for a plan, and the pushed commit for an apply.
+	Commit string
+	// URL is the run's page, if it is known.
+	URL string
+
+	api               *url.URL
+	token, login      string
+	owner, repository string
+	summaryFile       string
+	branch            string
+	pull              int
+	// untrusted means a pull request from a fork or from Dependabot, which gets no token that can write.
+	untrusted bool
+}
+
+var (
+	repositoryPattern = regexp.MustCompile(`^(\w[\w.-]*)/([\w.-]+)$`)
+	commitPattern     = regexp.MustCompile(`^[0-9a-fA-F]{1,64}$`)
+	runURLPattern     = regexp.MustCompile(`^https?://[\w.:/-]{1,300}/actions/runs/\d{1,20}$`)
+
+	errNoToken = errors.New("--comment needs GITHUB_TOKEN; in a workflow, give the step env: GITHUB_TOKEN: ${{ github.token }}")
+)
+
+// variable is one that Actions sets, with what to set it to elsewhere.
+type variable struct{ name, meaning string }
+
+func readRun(getenv func(string) string, also variable) (*Run, error) {
+	var missing []string
+	for _, v := range []variable{{"GITHUB_REPOSITORY", "OWNER/NAME"}, {"GITHUB_API_URL", "https://api.github.com or https://HOST/api/v3"}, also} {
+		if getenv(v.name) == "" {
+			missing = append(missing, v.name+" to "+v.meaning)
+		}
+	}
+	if missing != nil {
+		if getenv("GITHUB_TOKEN") == "" {
+			missing = append(missing, "GITHUB_TOKEN to a token that can write to pull requests")
+		}
+		return nil, fmt.Errorf("--comment is for GitHub Actions, and this run lacks its variables; leave the flag out, or set %s", strings.Join(missing, ", "))
+	}
+
+	name := repositoryPattern.FindStringSubmatch(getenv("GITHUB_REPOSITORY"))
+	if name == nil {
+		return nil, errors.New("GITHUB_REPOSITORY must be OWNER/NAME")
+	}
+	// Actions gives the whole base, with the /api/v3 of an Enterprise server, so nothing is added to it.
+	api, err := url.Parse(strings.TrimRight(getenv("GITHUB_API_URL"), "/") + "/")
+	if err != nil || api.Host == "" || api.User != nil || api.Scheme != "https" && (api.Scheme != "http" || !isLoopback(api.Hostname())) {
+		return nil, errors.New("GITHUB_API_URL must be an https URL with no password, such as https://api.github.com or https://HOST/api/v3")
+	}
+	r := &Run{
+		api: api, owner: name[1], repository: name[2], token: strings.TrimSpace(getenv("GITHUB_TOKEN")), login: getenv("DPCTL_GITHUB_LOGIN"),
+		summaryFile: getenv("GITHUB_STEP_SUMMARY"), branch: getenv("GITHUB_REF_NAME"),
+	}
+	if page := getenv("GITHUB_SERVER_URL") + "/" + name[0] + "/actions/runs/" + getenv("GITHUB_RUN_ID"); runURLPattern.MatchString(page) {
+		r.URL = page
+	}
+	return r, nil
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+// PullRequestRun reads the run that a pull request started.
+func PullRequestRun(getenv func(string) string) (*Run, error) {
+	r, err := readRun(getenv, variable{"GITHUB_EVENT_PATH", "the JSON file of a pull_request event"})
+	if err != nil {
+		return nil, err
+	}
+	var event github.PullRequestEvent
+	data, err := os.ReadFile(getenv("GITHUB_EVENT_PATH"))
+	if err == nil {
+		err = json.Unmarshal(data, &event)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the event that GITHUB_EVENT_PATH names: %w", err)
+	}
+	pull := event.GetPullRequest()
+	// GITHUB_SHA is a merge commit here, which the pull request does not show.
+	r.pull, r.Commit = max(pull.GetNumber(), event.GetNumber()), pull.GetHead().GetSHA()
+	if pull == nil || r.pull <= 0 {
+		return nil, errors.New("this run is not for a pull request, so there is nowhere to comment; use plan --comment on the pull_request event only")
+	}
+	if !commitPattern.MatchString(r.Commit) {
+		return nil, errors.New("the event that GITHUB_EVENT_PATH names has no commit in pull_request.head.sha")
+	}
+	r.untrusted = !strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.owner+"/"+r.repository) && pull.GetHead().GetRepo() != nil ||
+		pull.GetUser().GetLogin() == "dependabot[bot]"
+	return r, nil
+}
+
+// PushRun reads the run that a push started.
+func PushRun(getenv func(string) string) (*Run, error) {
+	r, err := readRun(getenv, variable{"GITHUB_SHA", "the commit that was pushed"})
+	if err != nil {
+		return nil, err
+	}
+	if r.Commit = getenv("GITHUB_SHA"); !commitPattern.MatchString(r.Commit) {
+		return nil, errors.New("GITHUB_SHA must be a commit id")
+	}
+	if r.token == "" {
+		return nil, errNoToken
+	}
+	return r, nil
+}
+
+// summarize adds to the step's summary, in the room that earlier commands of the step have left.
+func (r *Run) summarize(text func(medium) string) error {
+	if r.summaryFile == "" {
+		return nil
+	}
+	file, err := os.OpenFile(r.summaryFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return fmt.Errorf("cannot write the step summary: %w", err)
+	}
+	info, err := file.Stat()
+	if err == nil {
+		room := summaryLimit - int(info.Size()) - len("\n")
+		// One byte too many, and GitHub would drop the whole summary.
+		if added := text(inSummary(room)); len(added) <= room {
+			_, err = file.WriteString(added + "\n")
+		} else {
+			err = errors.New("it is full; run dpctl in a step of its own")
+		}
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return fmt.Errorf("cannot write the step summary: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+)
+
+// Poster puts comments on the pull requests of a run's repository, and their full text in the step's summary.
+type Poster struct {
+	caller
+}
+
+// NewPoster returns a Poster that tells log what it did.
+func NewPoster(run *Run, log func(string)) *Poster {
+	return &Poster{caller{Run: run, log: log, timeout: requestTimeout, sleep: sleep}}
+}
+
+// Plan comments on the run's pull request. isAncestor is asked only if GitHub does not say which commit is the newest.
+func (p *Poster) Plan(ctx context.Context, planned Planned, isAncestor func(ancestor, descendant string) bool) error {
+	summaryErr := p.summarize(planned.text)
+	switch {
+	case p.token == "" && p.untrusted:
+		return errors.Join(summaryErr, p.fallBack("a pull request from a fork or from Dependabot has no token"))
+	case p.token == "":
+		return errors.Join(summaryErr, errNoToken)
+	}
+
+	t, body := &thread{caller: &p.caller, number: p.pull, project: planned.Key}, planned.Comment()
+	written, err := t.put(ctx, planTopic, func() (string, error) {
+		reason, err := p.reasonToKeep(ctx, t.ours(planTopic), isAncestor)
+		if reason != "" {
+			p.log("Did not comment, since " + reason + ".")
+			return "", nil
+		}
+		return body, err
+	})
+	return errors.Join(summaryErr, p.conclude(t, written, err))
+}
+
+// reasonToKeep says why this run must leave the pull request as it is, or gives "".
+func (p *Poster) reasonToKeep(ctx context.Context, earlier *github.IssueComment, isAncestor func(string, string) bool) (string, error) {
+	var pull *github.PullRequest
+	err := p.read(ctx, func(client *github.Client) (response *github.Response, err error) {
+		pull, response, err = client.PullRequests.Get(ctx, p.owner, p.repository, p.pull)
+		return response, err
+	})
+	if err != nil && !denied(err) {
+		return "", err
+	}
+	shown, head := parseMarker(earlier.GetBody()).commit, pull.GetHead().GetSHA()
+	switch {
+	case pull.GetMerged():
+		return "the pull request is merged, and its plan comment is the record of what was reviewed", nil
+	case shown == "" || shown == p.Commit || head == p.Commit:
+		return "", nil
+	case shown == head || head != "" && !isAncestor(shown, p.Commit) || head == "" && isAncestor(p.Commit, shown):
+		return fmt.Sprintf("the pull request has moved on from %.7s to a newer commit", p.Commit), nil
+	}
+	return "", nil
+}
+
+// Apply comments on the merged pull request that brought the run's commit.
+func (p *Poster) Apply(ctx context.Context, applied Applied) error {
+	var written *github.IssueComment
+	t, c := &thread{caller: &p.caller, project: applied.Key}, cannotTell("the pull request could not be read")
+	pull, err := p.mergedPull(ctx)
+	switch {
+	case pull != nil:
+		t.number = pull.GetNumber()
+		written, err = t.put(ctx, applyTopic, func() (string, error) {
+			c = applied.compare(t.ours(planTopic).GetBody(), pull.GetHead().GetSHA())
+			return applied.comment(c, t.ours(applyTopic).GetBody()), nil
+		})
+	case err == nil:
+		c = cannotTell("no merged pull request brought this commit")
+		p.log(fmt.Sprintf("Did not comment, since no merged pull request brought %.7s.", p.Commit))
+	}
+	if len(c.unreviewed) > 0 {
+		p.log(fmt.Sprintf("Changes that were not in the reviewed plan: %d, starting with %s.", len(c.unreviewed), c.unreviewed[0].Object))
+	}
+	summaryErr := p.summarize(func(m medium) string { return applied.text(c, m) })
+	return errors.Join(summaryErr, p.conclude(t, written, err))
+}
+
+// mergedPull returns nil if the commit was pushed with no pull request. Open ones that hold it are listed too.
+func (p *Poster) mergedPull(ctx context.Context) (found *github.PullRequest, err error) {
+	pulls, err := readPages(ctx, &p.caller, func(client *github.Client, page github.ListOptions) ([]*github.PullRequest, *github.Response, error) {
+		return client.PullRequests.ListPullRequestsWithCommit(ctx, p.owner, p.repository, p.Commit, &page)
+	})
+	for _, pull := range pulls {
+		base := pull.GetBase().GetRef()
+		switch {
+		case pull.MergedAt == nil:
+		case pull.GetMergeCommitSHA() == p.Commit:
+			return pull, nil
+		case found == nil && (p.branch == "" || base == "" || base == p.branch):
+			found = pull
+		}
+	}
+	return found, err
+}
+
+func (p *Poster) conclude(t *thread, written *github.IssueComment, err error) error {
+	f, failed := errors.AsType[*failure](err)
+	// Other refusals, such as that of a locked conversation, are failures.
+	readOnly := failed && f.status == http.StatusForbidden && (p.untrusted || strings.Contains(f.message, "not accessible"))
+	switch {
+	case readOnly && p.untrusted:
+		return p.fallBack("the token is read-only, as it is for a fork or for Dependabot")
+	case readOnly:
+		return p.fallBack("the token is read-only; give the job the permission pull-requests: write")
+	case err != nil:
+		return fmt.Errorf("cannot comment on the pull request: %w", err)
+	case written != nil:
+		p.log(strings.TrimSpace(fmt.Sprintf("Commented on pull request %d. %s", t.number, written.GetHTMLURL())))
+	}
+	return nil
+}
+
+func (p *Poster) fallBack(why string) error {
+	if p.summaryFile == "" {
+		p.log("Did not comment, since " + why + ". GITHUB_STEP_SUMMARY is not set, so there is no step summary either.")
+		return nil
+	}
+	p.log("Did not comment, since " + why + ". See the step summary.")
+	return p.summarize(func(m medium) string {
+		if note := "This is not on the pull request, since " + why + ".\n"; len(note) <= m.limit {
+			return note
+		}
+		return ""
+	})
+}
