@@ -5,12 +5,13 @@ export CGO_CFLAGS := -O2 -g -DHAVE_STRCHRNUL
 endif
 endif
 
+BINARY := bin/dpctl
 SHOP := bin/dpctl -C examples/shop
 
 .PHONY: build demo test test-oracle lint bench postgres
 
 build:
-	go build -o bin/dpctl ./cmd/dpctl
+	go build -o '$(BINARY)' ./cmd/dpctl
 
 postgres:
 	@scripts/install-postgres.sh
@@ -31,10 +32,14 @@ test: postgres
 test-oracle:
 	cd oracle && go test ./...
 
-lint: bin/golangci-lint
+lint: build bin/golangci-lint bin/actionlint
 	go build ./...
 	go vet ./...
 	bin/golangci-lint run ./...
+	scripts/lint-workflows.sh
+
+bin/actionlint:
+	GOBIN=$(CURDIR)/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 bin/golangci-lint:
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"crypto/rand"
 	"embed"
 	"errors"
@@ -28,11 +29,12 @@ var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // uniqueName ends in random letters, because two repositories of one name would retire each other's objects.
 func uniqueName(dir string) string {
-	slug := notInNames.ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-")
-	if slug = strings.Trim(slug[:min(len(slug), 40)], "-"); slug == "" {
-		slug = "warehouse"
-	}
-	return slug + "-" + strings.ToLower(rand.Text()[:6])
+	return slug(filepath.Base(dir)) + "-" + strings.ToLower(rand.Text()[:6])
+}
+
+func slug(name string) string {
+	name = notInNames.ReplaceAllString(strings.ToLower(name), "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), 40)], "-"), "warehouse")
 }
 
 // Project returns the files of a small working project for the folder dir.
@@ -53,6 +55,19 @@ func expand(set string, values *strings.Replacer) (files []File, err error) {
 	return files, err
 }
 
+// CheckAbsent returns an error if any of the files exists below dir, or something else is in its way.
+func CheckAbsent(dir string, files []File) error {
+	for _, f := range files {
+		name := filepath.Join(dir, f.Path)
+		if _, err := os.Lstat(name); err == nil {
+			return fmt.Errorf("%s already exists, and dpctl overwrites nothing; move it away first", name)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // Write creates files below dir. If any of them exists, it writes none.
 func Write(dir string, files []File) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -63,10 +78,8 @@ func Write(dir string, files []File) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	for _, f := range files {
-		if _, err := root.Lstat(f.Path); err == nil {
-			return fmt.Errorf("%s already exists, and dpctl overwrites nothing; move it away first", filepath.Join(dir, f.Path))
-		}
+	if err := CheckAbsent(dir, files); err != nil {
+		return err
 	}
 	for _, f := range files {
 		if err := root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
