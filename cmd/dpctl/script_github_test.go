@@ -52,6 +52,12 @@ func gitHubCommand(ts *testscript.TestScript, _ bool, args []string) {
 		pull := ghfake.Pull{Number: number, Head: git("rev-parse", "HEAD"), Fork: strings.Join(args[2:], "")}
 		fake.SetPull(pull)
 		startRun(pull.Event())
+	case "open": // with a head of the script's choice, for output that is the same each time
+		pull := ghfake.Pull{Number: number, Head: args[2]}
+		fake.SetPull(pull)
+		startRun(pull.Event())
+	case "shown-in": // a page, whose copy of its comment UPDATE=1 rewrites
+		checkShownComment(ts, args[2], fake.Comments(number)[0].Body)
 	case "merge": // squashes the current branch into main
 		head := git("rev-parse", "HEAD")
 		git("checkout", "-q", "main")
@@ -73,6 +79,18 @@ func gitHubCommand(ts *testscript.TestScript, _ bool, args []string) {
 		fake.Fail(ghfake.Fault{Path: args[1] + "/comments", Status: status})
 	default:
 		ts.Fatalf("github has no verb %s", args[0])
+	}
+}
+
+func checkShownComment(ts *testscript.TestScript, page, comment string) {
+	const start, end = "<!-- The comment starts. -->\n\n", "\n<!-- The comment ends. -->"
+	_, visible, _ := strings.Cut(comment, "\n")
+	before, rest, _ := strings.Cut(ts.ReadFile(page), start)
+	shown, after, found := strings.Cut(rest, end)
+	if found && os.Getenv("UPDATE") != "" {
+		ts.Check(os.WriteFile(page, []byte(before+start+visible+end+after), 0o666))
+	} else if shown != visible {
+		ts.Fatalf("%s does not show the real comment, which is:\n%s", page, visible)
 	}
 }
 

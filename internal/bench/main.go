@@ -28,7 +28,9 @@ var benchmarks = []benchmark{
 	{"postgres-plan", postgresEmptyPlan},
 	{"postgres-scale", postgresAtScale},
 	{"bigquery-plan", bigQueryEmptyPlan},
-	{"import", importAtScale},
+	{"postgres-import", postgresImport},
+	{"bigquery-import", bigQueryImport},
+	{"comment", commentAtScale},
 }
 
 func main() {
