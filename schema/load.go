@@ -40,6 +40,7 @@ var blockTypes = []blockType{
 	{"retention", []string{"dataset.name"}, decodeRetention},
 	{"retire", []string{"dataset.name"}, decodeRetirement},
 	{"allow", []string{"hazard-id"}, decodeAllow},
+	{"check", []string{"name"}, decodeCheck},
 	{"job", []string{"name"}, decodeJob},
 }
 
@@ -141,6 +142,7 @@ func (p *Project) sort() {
 	slices.SortFunc(p.Dashboards, func(a, b *Dashboard) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Retentions, func(a, b *Retention) int { return a.Object.Compare(b.Object) })
 	slices.SortFunc(p.Retirements, func(a, b *Retirement) int { return a.Object.Compare(b.Object) })
+	slices.SortFunc(p.Checks, func(a, b *Check) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Jobs, func(a, b *Job) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Allows, func(a, b *Allow) int { return cmp.Compare(a.Hazard, b.Hazard) })
 }

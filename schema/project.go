@@ -15,6 +15,7 @@ type Project struct {
 	Retentions  []*Retention
 	Retirements []*Retirement
 	Allows      []*Allow
+	Checks      []*Check
 	Jobs        []*Job
 	Lint        Lint
 }
