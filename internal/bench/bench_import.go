@@ -6,13 +6,17 @@ import (
 	"os"
 	"path/filepath"
 
+	rest "google.golang.org/api/bigquery/v2"
+
+	"github.com/dpctl/dpctl/internal/bqfake"
+	"github.com/dpctl/dpctl/internal/workload"
 	"github.com/dpctl/dpctl/schema"
 )
 
-// importAtScale imports what plain psql made, and requires the next plan to adopt all of it and do nothing else.
-func importAtScale(l *lab) ([]row, error) {
-	const mostMegabytes = 300
-	p, err := l.synthetic(schema.Postgres, 2000)
+const importedViews = 2000
+
+func postgresImport(l *lab) ([]row, error) {
+	p, err := l.synthetic(schema.Postgres, importedViews)
 	if err != nil {
 		return nil, err
 	}
@@ -27,25 +31,53 @@ func importAtScale(l *lab) ([]row, error) {
 	if _, _, err := db.psql(p.DDL()); err != nil {
 		return nil, err
 	}
-	used, err := interleave(3, func() (used usage, err error) {
-		if p.dir, err = os.MkdirTemp(l.dir, "imported-"); err != nil {
-			return used, err
-		}
-		const root = "warehouse {\n  dialect = \"postgres\"\n  name    = \"bench\"\n}\n"
-		if err := os.WriteFile(filepath.Join(p.dir, schema.RootFile), []byte(root), 0o666); err != nil {
-			return used, err
-		}
-		used, _, err = p.dpctl(db.connection(), append([]string{"import"}, p.Datasets()...)...)
-		return used, err
-	})
+	return p.measureImport(db.connection(), "PostgreSQL "+server.version, `dialect = "postgres"`)
+}
+
+func bigQueryImport(l *lab) ([]row, error) {
+	p, err := l.synthetic(schema.BigQuery, importedViews)
 	if err != nil {
 		return nil, err
 	}
-	megabytes := used[0].peakBytes / 1e6
+	fake := bqfake.New(workload.Project)
+	defer fake.Close()
+	for _, table := range p.Tables {
+		var fields []*rest.TableFieldSchema
+		for _, column := range table.Columns {
+			fields = append(fields, &rest.TableFieldSchema{Name: column.Name, Type: column.Type})
+		}
+		if err := fake.CreateTable(table.Name, &rest.Table{Schema: &rest.TableSchema{Fields: fields}}); err != nil {
+			return nil, err
+		}
+	}
+	for _, view := range p.Views {
+		if err := fake.CreateTable(view.Name, &rest.Table{View: &rest.ViewDefinition{Query: view.SQL}}); err != nil {
+			return nil, err
+		}
+	}
+	to := connection("DPCTL_BIGQUERY_ENDPOINT=" + fake.Endpoint())
+	return p.measureImport(to, "BigQuery fake", fmt.Sprintf("dialect = \"bigquery\"\nproject = %q", workload.Project))
+}
+
+// measureImport imports into an empty project, and requires the next plan to adopt everything and do nothing else.
+func (p *project) measureImport(from connection, service, attributes string) (_ []row, err error) {
+	const mostMegabytes = 300
+	if p.dir, err = os.MkdirTemp(p.lab.dir, "imported-"); err != nil {
+		return nil, err
+	}
+	root := "warehouse {\nname = \"bench\"\n" + attributes + "\n}\n"
+	if err := os.WriteFile(filepath.Join(p.dir, schema.RootFile), []byte(root), 0o666); err != nil {
+		return nil, err
+	}
+	used, _, err := p.dpctl(from, append([]string{"import"}, p.Datasets()...)...)
+	if err != nil {
+		return nil, err
+	}
+	megabytes := used.peakBytes / 1e6
 	return []row{{
-		subject: "`import`, 2,000 views, PostgreSQL " + server.version, figure: fmt.Sprintf("%s, %d MB", used[0], megabytes),
+		subject: "`import`, 2,000 views, " + service, figure: fmt.Sprintf("%s, %d MB", used, megabytes),
 		target: fmt.Sprintf("under %d MB", mostMegabytes), verdict: metIf(megabytes < mostMegabytes),
-	}}, p.checkOnlyAdopts(db.connection())
+	}}, p.checkOnlyAdopts(from)
 }
 
 func (p *project) checkOnlyAdopts(to connection) error {
