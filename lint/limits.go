@@ -13,16 +13,18 @@ import (
 type limits struct {
 	viewDepth, viewSQL             int
 	description, columnDescription int
-	labels                         int
-	labelKey, labelValue           *regexp.Regexp
+	labels, labelLength            int
+	// These leave the length out: a counted repeat of such large classes takes milliseconds to compile, at every start.
+	labelKey, labelValue *regexp.Regexp
 }
 
 var serviceLimits = map[schema.Dialect]limits{
 	schema.BigQuery: {
 		viewDepth: 15, viewSQL: 256 << 10, description: 16384, columnDescription: 1024,
-		labels:     62, // of 64: dpctl marks ownership and retirement with the others
-		labelKey:   regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{Lm}\pN_-]{0,62}$`),
-		labelValue: regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{Lm}\pN_-]{0,63}$`),
+		labels:      62, // of 64: dpctl marks ownership and retirement with the others
+		labelLength: 63,
+		labelKey:    regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{Lm}\pN_-]*$`),
+		labelValue:  regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{Lm}\pN_-]*$`),
 	},
 }
 
@@ -93,10 +95,10 @@ func checkLabels(p *pass) {
 			p.report(object, "", at, "%s has %d labels, and there is room for %d", object, len(labels), limits.labels)
 		}
 		for _, key := range slices.Sorted(maps.Keys(labels)) {
-			if !limits.labelKey.MatchString(key) {
+			if exceeds(key, limits.labelLength) || !limits.labelKey.MatchString(key) {
 				p.report(object, "", at, "the label key %q must start with a letter, and have up to 63 lower-case letters, digits, dashes and underscores", key)
 			}
-			if !limits.labelValue.MatchString(labels[key]) {
+			if exceeds(labels[key], limits.labelLength) || !limits.labelValue.MatchString(labels[key]) {
 				p.report(object, "", at, "the label value %q must have up to 63 lower-case letters, digits, dashes and underscores", labels[key])
 			}
 		}
