@@ -52,15 +52,24 @@ func (f *folder) parseAll() []parsedFile {
 }
 
 func parseFile(file *File) parsedFile {
-	parsed, source := parsedFile{file: file}, []byte(file.Text)
+	source := []byte(file.Text)
 	if !strings.HasSuffix(file.Text, "\n") {
 		source = append(source, '\n') // a heredoc's last marker needs one
 	}
-	tokens, _ := hclsyntax.LexConfig(source, file.Path, hcl.InitialPos) // the parser reports the same errors
+	if body := parseInPieces(file, source, pieceSize); body != nil {
+		return parsedFile{file: file, body: body}
+	}
+	return parseSource(file, source, hcl.InitialPos)
+}
+
+// parseSource parses the part of a file that begins at start.
+func parseSource(file *File, source []byte, start hcl.Pos) parsedFile {
+	parsed := parsedFile{file: file}
+	tokens, _ := hclsyntax.LexConfig(source, file.Path, start) // the parser reports the same errors
 	if parsed.diagnostics = checkDepth(file, tokens); parsed.diagnostics != nil {
 		return parsed
 	}
-	syntax, diagnostics := hclsyntax.ParseConfig(source, file.Path, hcl.InitialPos)
+	syntax, diagnostics := hclsyntax.ParseConfig(source, file.Path, start)
 	parsed.body, _ = syntax.Body.(*hclsyntax.Body)
 	parsed.diagnostics = convertDiagnostics(file, RuleHCLSyntax, diagnostics)
 	return parsed
