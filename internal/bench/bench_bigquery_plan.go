@@ -39,6 +39,7 @@ func bigQueryEmptyPlan(l *lab) ([]row, error) {
 		fake.OnRequest(tally.add)
 		fake.ResetCounts()
 		used, err := p.emptyPlan(to)
+		tally.refused = fake.RateLimited()
 		if err == nil && fake.Writes() > 0 {
 			err = fmt.Errorf("plan made %d writes", fake.Writes())
 		}
@@ -59,7 +60,7 @@ func bigQueryEmptyPlan(l *lab) ([]row, error) {
 			ratio: times(used[0].over(quota)), target: "at most " + times(slack), verdict: metIf(used[0].over(quota) <= slack),
 		},
 		{
-			subject: "Its requests", figure: fmt.Sprintf("%d, and %d pages of lists", worst.reads, worst.pages),
+			subject: "Its requests", figure: fmt.Sprintf("%d, and %d pages of lists; %d over the quota", worst.reads, worst.pages, worst.refused),
 			peer: fmt.Sprintf("%d objects", objects), ratio: times(float64(worst.reads) / float64(objects)),
 			target: "one an object, and the lists", verdict: metIf(worst.reads <= objects && worst.reads == len(worst.targets)),
 		},
@@ -70,6 +71,7 @@ func bigQueryEmptyPlan(l *lab) ([]row, error) {
 type requestTally struct {
 	sync.Mutex
 	pages, reads int
+	refused      int             // over the quota, and so sent again
 	targets      map[string]bool // of the reads
 }
 

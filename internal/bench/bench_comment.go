@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,30 +13,50 @@ import (
 	"github.com/dpctl/dpctl/schema"
 )
 
-// commentAtScale edits every view, so that each has a diff and an impact too.
 func commentAtScale(l *lab) ([]row, error) {
-	const views, limit = 3000, 2 * time.Second
+	const views = 3000
 	p, err := l.synthetic(schema.BigQuery, views)
 	if err != nil {
 		return nil, err
 	}
-	for _, args := range []string{"init -q -b main", "add .", "-c user.name=Bench -c user.email=bench@example.com commit -qm First"} {
-		git := l.command("git", append([]string{"-C", p.dir}, strings.Fields(args)...)...)
-		git.Env = append(git.Env, "GIT_CONFIG_GLOBAL="+os.DevNull)
-		if _, _, err := measure(git); err != nil {
-			return nil, err
-		}
+	const commit = "-c user.name=Bench -c user.email=bench@example.com commit -q --allow-empty -m Base"
+	if err := p.git("init -q -b main", commit); err != nil {
+		return nil, err
 	}
-	if err := editEveryView(p.dir); err != nil {
+	created, err := p.timeComment("3,000 new views", fmt.Sprintf("%d to create", views+len(p.Tables)+len(p.Datasets())))
+	if err != nil {
 		return nil, err
 	}
 
+	// This is the harder case: there is a base to analyse, and each view has a diff and an impact.
+	if err := errors.Join(p.git("add .", commit), editEveryView(p.dir)); err != nil {
+		return nil, err
+	}
+	edited, err := p.timeComment("3,000 edited views", fmt.Sprintf("%d to update", views))
+	return []row{created, edited}, err
+}
+
+func (p *project) git(commands ...string) error {
+	for _, args := range commands {
+		git := p.lab.command("git", append([]string{"-C", p.dir}, strings.Fields(args)...)...)
+		git.Env = append(git.Env, "GIT_CONFIG_GLOBAL="+os.DevNull)
+		if _, _, err := measure(git); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// timeComment requires that all its runs together leave one comment, with this in its verdict.
+func (p *project) timeComment(subject, summed string) (row, error) {
+	const limit = 2 * time.Second
+	l := p.lab
 	github := ghfake.New()
 	defer github.Close()
 	pull, event := ghfake.Pull{Number: 1, Head: "c1"}, filepath.Join(l.dir, "event.json")
 	github.SetPull(pull)
 	if err := os.WriteFile(event, pull.Event(), 0o666); err != nil {
-		return nil, err
+		return row{}, err
 	}
 	used, err := interleave(5, func() (usage, error) {
 		summary, err := os.MkdirTemp(l.dir, "step-")
@@ -49,18 +70,18 @@ func commentAtScale(l *lab) ([]row, error) {
 		return used, err
 	})
 	if err != nil {
-		return nil, err
+		return row{}, err
 	}
 
 	// The fake refuses a comment that is too long.
 	comments := github.Comments(pull.Number)
-	if len(comments) != 1 || !strings.Contains(comments[0].Body, fmt.Sprintf("%d to update", views)) {
-		return nil, fmt.Errorf("want one comment on %d changes, got %.300v", views, comments)
+	if len(comments) != 1 || !strings.Contains(comments[0].Body, summed) {
+		return row{}, fmt.Errorf("want one comment that says %q, got %.300v", summed, comments)
 	}
-	return []row{{
-		subject: "`plan --offline --comment`, 3,000 edited views", figure: used[0].String(),
+	return row{
+		subject: "`plan --offline --comment`, " + subject, figure: used[0].String(),
 		target: "under " + limit.String(), verdict: metIf(used[0].wall < limit),
-	}}, nil
+	}, nil
 }
 
 func editEveryView(dir string) error {
