@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -30,6 +31,8 @@ type Outcome struct {
 	Action plan.Action `json:"action"`
 	Status Status      `json:"status"`
 	Error  string      `json:"error,omitempty"`
+	// Interrupted means that the change is unfinished because the apply was cancelled, and not for a fault of its own.
+	Interrupted bool `json:"-"`
 }
 
 // Run applies a plan, and calls progress each time the warehouse accepts a change.
@@ -46,12 +49,21 @@ func Run(ctx context.Context, w Warehouse, p *plan.Plan, revision warehouse.Revi
 		Sent: func(c *warehouse.Change) { progress(p.Changes[index[c.Name]]) },
 		Done: func(c *warehouse.Change) { outcomes[index[c.Name]].Status = Done },
 	})
+	for i := range outcomes {
+		outcomes[i].Interrupted = ctx.Err() != nil && outcomes[i].Status != Done
+	}
 	for _, failure := range changeErrors(err) {
-		if i, planned := index[failure.Name]; planned {
-			outcomes[i].Status, outcomes[i].Error = Failed, failure.Err.Error()
-			if failure.Partial {
-				outcomes[i].Status = Partial
-			}
+		i, planned := index[failure.Name]
+		if !planned {
+			continue
+		}
+		o := &outcomes[i]
+		o.Interrupted = o.Interrupted && errors.Is(failure.Err, ctx.Err())
+		switch {
+		case failure.Partial:
+			o.Status, o.Error = Partial, failure.Err.Error()
+		case !o.Interrupted:
+			o.Status, o.Error = Failed, failure.Err.Error()
 		}
 	}
 	return outcomes, err

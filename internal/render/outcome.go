@@ -29,5 +29,10 @@ func (p *Printer) Outcomes(outcomes []apply.Outcome, succeeded bool) {
 	}
 	p.Blank()
 	done := countFunc(outcomes, func(o apply.Outcome) bool { return o.Status == apply.Done })
-	p.Line(Bold, "Applied %d of %s. Another apply finishes the rest.", done, Count(len(outcomes), "change"))
+	interrupted := countFunc(outcomes, func(o apply.Outcome) bool { return o.Interrupted })
+	advice := "Fix the error and apply again."
+	if interrupted > 0 && done+interrupted == len(outcomes) {
+		advice = "Another apply finishes the rest."
+	}
+	p.Line(Bold, "Applied %d of %s. %s", done, Count(len(outcomes), "change"), advice)
 }
