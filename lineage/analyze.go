@@ -31,13 +31,23 @@ type unit struct {
 	assumed []Reference
 	needs   []*unit
 	table   *resolve.Table // set before any reader is resolved
+	// written is the part of sql that the user wrote, from writtenAt on. It is nil when they wrote all of it.
+	written   *schema.SQL
+	writtenAt int
 }
 
 func (u *unit) managed() bool { return u.node.Kind != schema.KindSource }
-func (u *unit) assumes() bool { return u.node.Object != nil && u.node.Object.AssumeReads != nil }
+func (u *unit) assumes() bool { return u.node.AssumedReads() != nil }
+
+func (u *unit) locate(start, end int) schema.Range {
+	if u.written != nil {
+		return u.written.Locate(start-u.writtenAt, end-u.writtenAt)
+	}
+	return u.sql.Locate(start, end)
+}
 
 func (u *unit) report(p *tree.Problem) {
-	problem := Problem{Kind: ProblemKind(p.Kind), Message: p.Message, Column: p.Column, Range: u.sql.Locate(p.Start, p.End)}
+	problem := Problem{Kind: ProblemKind(p.Kind), Message: p.Message, Column: p.Column, Range: u.locate(p.Start, p.End)}
 	u.node.Problems = append(u.node.Problems, problem)
 }
 
@@ -73,6 +83,7 @@ func Analyze(p *schema.Project, live ...Relation) *Graph {
 	for _, d := range p.Dashboards {
 		g.Nodes = append(g.Nodes, a.dashboard(d))
 	}
+	g.Nodes = append(g.Nodes, a.checks(p)...)
 	for _, n := range g.Nodes {
 		g.byName[n.Name] = n
 		for _, name := range n.Reads {
@@ -130,7 +141,7 @@ func (a *analysis) prepare(u *unit) {
 }
 
 func (a *analysis) assume(u *unit) {
-	for _, written := range u.node.Object.AssumeReads {
+	for _, written := range u.node.AssumedReads() {
 		name, err := a.parseName(written.Text)
 		if err != nil {
 			u.node.Problems = append(u.node.Problems, Problem{Kind: InvalidQuery, Message: err.Error(), Range: written.Range})

@@ -21,13 +21,7 @@ func (a *analysis) dashboard(d *schema.Dashboard) *Node {
 		}
 		name, path := a.splitColumn(name)
 		n.References = append(n.References, Reference{Name: name, Range: read.Range})
-		table := &resolve.Table{Name: name, Open: true}
-		if u := a.byName[name]; u != nil {
-			table = u.table
-		} else {
-			n.Complete = false
-		}
-		if path != "" {
+		if table := a.tableFor(n, name); path != "" {
 			a.useColumn(n, table, path, read.Range)
 		}
 	}

@@ -16,6 +16,7 @@ type frontEnd interface {
 	CheckExpression(*statement.Source) *tree.Problem
 	GuessEdits(*statement.Source) []tree.Edit
 	ObjectName(*statement.Source, tree.Span) schema.Name
+	Spell(schema.Name) string
 	ColumnName(image string) string
 	IgnoresCase(s *statement.Source, token int) bool
 	Rules() *resolve.Rules

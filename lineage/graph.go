@@ -15,7 +15,7 @@ type Relation struct {
 
 // Graph is the lineage of a project.
 type Graph struct {
-	// Nodes holds every table, view, source and dashboard, and every Relation that was passed in.
+	// Nodes holds every table, view, source, dashboard and check, and every Relation that was passed in.
 	// Each comes after all that it reads, cycles aside, and the same project always gives the same order.
 	Nodes []*Node
 	// Cycles lists the groups of objects that read each other. A source or a table may read itself.
@@ -31,17 +31,20 @@ func (g *Graph) Node(name schema.Name) *Node { return g.byName[name] }
 // Readers returns the nodes that read an object directly, sorted by name. The object need not be a node.
 func (g *Graph) Readers(name schema.Name) []*Node { return g.readers[name] }
 
-// Node is an object or a dashboard.
+// Node is an object, a dashboard or a check.
 type Node struct {
 	Name schema.Name
 	// Kind is the block's type. An undeclared Relation is a source.
 	Kind      schema.Kind
-	Object    *schema.Object    // nil for a dashboard and for an undeclared Relation
+	Object    *schema.Object    // nil for a dashboard, a check and an undeclared Relation
 	Dashboard *schema.Dashboard // nil for all others
+	Check     *schema.Check     // nil for all others
 
 	// Query is the SQL to deploy: one query, with no CREATE header and no final semicolon, and with aliases of the
 	// project rewritten. It may end in a line comment. It is empty when the SQL is absent or is not one query.
 	Query string
+	// Filter is a check's where, in brackets and with aliases rewritten. It is empty when that is not one expression.
+	Filter string
 	// Complete is false when any part of Reads, Uses or Columns is unknown.
 	Complete bool
 	// ReadsKnown is false when Reads may lack an object, as after a syntax error.
@@ -59,6 +62,17 @@ type Node struct {
 	Problems   []Problem
 
 	front frontEnd
+}
+
+// AssumedReads returns the assume_reads of the node's block, which is nil when there is none.
+func (n *Node) AssumedReads() []schema.Reference {
+	switch {
+	case n.Object != nil:
+		return n.Object.AssumeReads
+	case n.Check != nil:
+		return n.Check.AssumeReads
+	}
+	return nil
 }
 
 // Join is a key on which the SQL matches the rows of two objects, or of one with itself: Left[i] equals Right[i].

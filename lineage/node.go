@@ -88,7 +88,7 @@ func (a *analysis) fill(u *unit, r *resolve.Result, s shape, inCycle bool) {
 	n.References = make([]Reference, 0, len(r.References)+len(u.assumed))
 	slices.SortStableFunc(r.References, func(a, b resolve.Reference) int { return a.Start - b.Start })
 	for _, ref := range r.References {
-		n.References = append(n.References, Reference{Name: ref.Name, Range: u.sql.Locate(ref.Start, ref.End)})
+		n.References = append(n.References, Reference{Name: ref.Name, Range: u.locate(ref.Start, ref.End)})
 	}
 	n.References = append(n.References, u.assumed...)
 	n.Reads = readsOf(n.References)

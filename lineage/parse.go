@@ -71,7 +71,7 @@ func (u *unit) excuse(syntax *tree.Problem, s *statement.Source, layout statemen
 	doubt := s.Doubt(layout)
 	switch {
 	case !u.assumes():
-		if doubt == nil && u.node.Object != nil {
+		if doubt == nil && (u.node.Object != nil || u.node.Check != nil && u.written == nil) {
 			syntax.Message += ". If the warehouse accepts this SQL, list what it reads in assume_reads"
 		}
 		u.report(syntax)
@@ -83,7 +83,7 @@ func (u *unit) excuse(syntax *tree.Problem, s *statement.Source, layout statemen
 	return false
 }
 
-// checkParameters allows them in all but a view, since only a view's SQL is run by others.
+// checkParameters allows them in a table or a source, whose SQL another tool may run.
 func (u *unit) checkParameters(s *statement.Source) bool {
 	i := s.First(statement.Parameter)
 	// In a row pattern, a question mark is a quantifier.
@@ -93,8 +93,8 @@ func (u *unit) checkParameters(s *statement.Source) bool {
 		}
 	}
 	u.node.HasParameters = i >= 0
-	if i >= 0 && u.node.Kind == schema.KindView {
-		u.report(tree.Problemf(tree.NotOneQuery, s.Span(i, i), "a view cannot take a parameter"))
+	if i >= 0 && (u.node.Kind == schema.KindView || u.node.Kind == schema.KindCheck) {
+		u.report(tree.Problemf(tree.NotOneQuery, s.Span(i, i), "a %s cannot take a parameter", u.node.Kind))
 		return false
 	}
 	return true
@@ -113,6 +113,9 @@ func (u *unit) checkHeader(front frontEnd, s *statement.Source, layout statement
 	h, own := layout.Header, u.node.Name
 	if h == nil {
 		return true
+	}
+	if u.node.Check != nil {
+		return refuse(h.Span, "a check's SQL is a query, which creates nothing; remove this header")
 	}
 	if name := front.ObjectName(s, h.Name); name != own && name != (schema.Name{Object: own.Object}) {
 		return refuse(h.Name, "this header creates %s, but the block declares %s; correct the name or remove the header", s.Text[h.Name.Start:h.Name.End], own)

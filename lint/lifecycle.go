@@ -33,6 +33,9 @@ func mention(node *lineage.Node, name schema.Name) schema.Range {
 	if node.Dashboard != nil {
 		return node.Dashboard.Range
 	}
+	if node.Check != nil {
+		return node.Check.Range
+	}
 	return node.Object.Range
 }
 

@@ -46,10 +46,13 @@ func (p *pass) isRetired(name schema.Name) bool {
 
 func checkUndeclaredReads(p *pass) {
 	for _, node := range p.Graph.Nodes {
-		if p.Connected || node.Object == nil {
+		if p.Connected || node.Object == nil && node.Check == nil {
 			continue
 		}
 		for _, r := range p.undeclaredReads(node) {
+			if isNamedInHCL(node, r) {
+				continue // names-nothing reports it
+			}
 			p.report(node.Name.String(), "", r.Range, "no block declares %s, so lineage stops here; declare it as a source.%s", r.Name, p.suggestObject(r.Name))
 		}
 	}
@@ -79,11 +82,21 @@ func checkCycles(p *pass) {
 	}
 }
 
+// isNamedInHCL tells a name that is an attribute's whole value from one inside SQL.
+func isNamedInHCL(node *lineage.Node, r lineage.Reference) bool {
+	if c := node.Check; c != nil {
+		return r.Name == c.On || slices.ContainsFunc(c.Assertions, func(a schema.Assertion) bool { return a.Target.Range == r.Range })
+	}
+	return node.Dashboard != nil
+}
+
 func checkNames(p *pass) {
 	for _, node := range p.Graph.Nodes {
-		if node.Dashboard != nil && !p.Connected {
+		if node.Object == nil && !p.Connected {
 			for _, r := range p.undeclaredReads(node) {
-				p.report(node.Name.String(), "", r.Range, "the dashboard reads %s, which no block declares.%s", r.Name, p.suggestObject(r.Name))
+				if isNamedInHCL(node, r) {
+					p.report(node.Name.String(), "", r.Range, "the %s reads %s, which no block declares.%s", node.Kind, r.Name, p.suggestObject(r.Name))
+				}
 			}
 		}
 		if node.Object != nil {

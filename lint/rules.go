@@ -14,15 +14,17 @@ var rules = []Rule{
 	fixed(fromLineage(lineage.Syntax, schema.Error, "The SQL does not parse.")),
 	fixed(fromLineage(lineage.NotOneQuery, schema.Error, "The SQL is not exactly one query that only reads.")),
 	fixed(fromLineage(lineage.TooComplex, schema.Error, "The SQL is past a limit on size, nesting or chain length.")),
-	fromLineage(lineage.UnknownColumn, schema.Error, "SQL or a dashboard names a column, a field or an alias that does not exist."),
+	fromLineage(lineage.UnknownColumn, schema.Error, "SQL, a dashboard or a check names a column, a field or an alias that does not exist."),
 	fromLineage(lineage.AmbiguousColumn, schema.Error, "More than one table in scope has the column."),
 	fromLineage(lineage.DuplicateColumn, schema.Error, "Two output columns have one name."),
 	fromLineage(lineage.SetWidth, schema.Error, "The sides of a set operation differ in width."),
 	fromLineage(lineage.InvalidQuery, schema.Error, "The warehouse would refuse the query for another reason."),
 	{Name: "invalid-default", Severity: schema.Error, Fixed: true, check: checkDefaults, Summary: "A column's default is not exactly one SQL expression."},
 	{Name: "cycle", Severity: schema.Error, check: checkCycles, Summary: "Objects read each other."},
-	{Name: "names-nothing", Severity: schema.Error, check: checkNames, Summary: "A column block, a key, a dashboard or a retention names something that does not exist."},
+	{Name: "names-nothing", Severity: schema.Error, check: checkNames, Summary: "A column block, a key, a dashboard, a check or a retention names something that does not exist."},
 	{Name: "invalid-retention", Severity: schema.Error, check: checkRetentions, Summary: "A retention is on a view, or on a column that holds no time."},
+	{Name: "invalid-check", Severity: schema.Error, check: checkChecks, Summary: "A check's expected rows or values do not fit its columns."},
+	{Name: "unfiltered-check", Severity: schema.Error, check: checkPartitionFilters, Summary: "A check has no where, and its table requires a partition filter."},
 	{Name: "reads-retiring", Severity: schema.Error, check: checkReadsRetiring, Summary: "Something reads an object that a retire block names."},
 	{Name: "reads-expiring", Severity: schema.Error, check: checkReadsExpiring, Summary: "Something reads an object that expires before it does."},
 	{Name: "stale-allow", Severity: schema.Error, check: checkStaleAllows, Summary: "An allow block's target is declared again, so its consent could be used twice."},
@@ -55,7 +57,7 @@ func fromLineage(kind lineage.ProblemKind, severity schema.Severity, summary str
 				}
 				p.report(node.Name.String(), problem.Column, problem.Range, "%s", problem.Message)
 				// assume_reads says that dpctl misreads this SQL, so what it makes of it cannot block.
-				if node.Object != nil && node.Object.AssumeReads != nil && !p.rule.Fixed {
+				if node.AssumedReads() != nil && !p.rule.Fixed {
 					p.findings[len(p.findings)-1].Severity = schema.Warning
 				}
 			}
@@ -65,5 +67,5 @@ func fromLineage(kind lineage.ProblemKind, severity schema.Severity, summary str
 
 // isDeclaredReader reports whether what a node reads is written in the project.
 func isDeclaredReader(node *lineage.Node) bool {
-	return node.Dashboard != nil || node.Object != nil && node.Object.SQL != nil
+	return node.Dashboard != nil || node.Check != nil || node.Object != nil && node.Object.SQL != nil
 }

@@ -110,6 +110,8 @@ func (d *downstream) describe(impact *Impact, node *lineage.Node) {
 	switch {
 	case node.Dashboard != nil:
 		impact.Owners, impact.URL = append(impact.Owners, node.Dashboard.Owners...), node.Dashboard.URL
+	case node.Check != nil:
+		impact.Owners = append(impact.Owners, node.Check.Owners...)
 	case node.Object != nil:
 		impact.Owners = append(impact.Owners, node.Object.Owners...)
 	default:

@@ -16,7 +16,7 @@ type DryRunner func(queries []string) ([]warehouse.DryRun, error)
 // query stays small however deep the views are. New views that nothing else needs are validated only with all.
 func DryRuns(in Input, all bool, run DryRunner) (map[schema.Name]warehouse.DryRun, error) {
 	in.DryRuns = map[schema.Name]warehouse.DryRun{}
-	d := &dryRuns{planner: newPlanner(in), standIns: map[schema.Name]standIn{}}
+	d := &dryRuns{planner: newPlanner(in), standIns: map[schema.Name]standIn{}, depth: map[schema.Name]int{}}
 	for _, wave := range d.waves(all) {
 		var asked []*lineage.Node
 		var queries []string
@@ -47,8 +47,9 @@ func (d *dryRuns) ask(run DryRunner, nodes []*lineage.Node, queries []string) er
 	var unchanged []string
 	for i, answer := range answers {
 		if answer.NeedsRealTable && queries[i] != nodes[i].Query {
-			answer = warehouse.DryRun{Unknown: "it needs the real table, which the plan changes"}
+			answer = warehouse.DryRun{Unknown: "it needs the real table, which the plan changes", NeedsKey: answer.NeedsKey}
 		}
+		answer = d.nameRows(nodes[i], answer, queries[i] != nodes[i].Query)
 		if d.DryRuns[nodes[i].Name] = answer; answer.Invalid != "" && isLiveReader(nodes[i]) {
 			suspects, unchanged = append(suspects, nodes[i].Name), append(unchanged, nodes[i].Query)
 		}
@@ -75,6 +76,15 @@ func (d *dryRuns) followsUpstream(node *lineage.Node) bool {
 type dryRuns struct {
 	*planner
 	standIns map[schema.Name]standIn
+	depth    map[schema.Name]int // the wave, from 1, of each node that may change
+}
+
+// shapedBy returns the object that gives another its columns: a partition's table, and otherwise that object itself.
+func (p *planner) shapedBy(name schema.Name) schema.Name {
+	if live := p.Snapshot.Objects[name]; live != nil && live.PartitionOf.Object != "" {
+		return live.PartitionOf
+	}
+	return name
 }
 
 // standIn takes an object's place in its readers' queries. Without a query, the object's columns are unknown.
@@ -82,24 +92,29 @@ type standIn struct{ query string }
 
 // waves returns the nodes that need a dry run or a stand-in, each in a later wave than all that it reads.
 func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
-	depth := map[schema.Name]int{} // of each node that may change
+	depth, needed := d.depth, map[schema.Name]bool{}
+	for _, s := range d.subjects {
+		if s.want.Managed() && d.definitionChanges(s) {
+			depth[s.Object] = 1
+		}
+	}
 	for _, node := range d.Graph.Nodes {
 		s := d.byName[node.Name]
 		managed := s != nil && s.want.Managed()
-		if !managed && !d.followsUpstream(node) {
+		if !managed && !d.followsUpstream(node) && !hasSQLToValidate(node) {
 			continue
 		}
-		if managed && d.definitionChanges(s) {
-			depth[node.Name] = 1
-		}
 		for _, read := range node.Reads {
-			if depth[read] > 0 && read != node.Name {
-				depth[node.Name] = max(depth[node.Name], depth[read]+1)
+			origin := d.shapedBy(read)
+			if depth[origin] > 0 && origin != node.Name {
+				depth[node.Name] = max(depth[node.Name], depth[origin]+1)
+			}
+			if origin != read {
+				needed[origin] = true // the graph does not put a table before the readers of its partitions
 			}
 		}
 	}
 
-	needed := map[schema.Name]bool{}
 	for _, node := range slices.Backward(d.Graph.Nodes) {
 		if depth[node.Name] == 0 {
 			continue
@@ -133,7 +148,7 @@ func (p *planner) definitionChanges(s *subject) bool {
 	return reshaped
 }
 
-// plannedTable returns the columns that a table will have, or nil, and whether they differ from its live ones.
+// plannedTable returns the columns that a table will have, or nil, and whether its readers will find it different.
 func (p *planner) plannedTable(s *subject) (planned []schema.Field, reshaped bool) {
 	scratch := newSubject(s.Object, s.live)
 	scratch.want, scratch.node = s.want, s.node
@@ -141,11 +156,13 @@ func (p *planner) plannedTable(s *subject) (planned []schema.Field, reshaped boo
 		scratch.Action, scratch.Write.Operation = Create, warehouse.Create
 	}
 	columns, known := p.wantedColumns(scratch)
-	if !known {
+	if !known || slices.ContainsFunc(columns, func(c *schema.Column) bool { return p.isAnonymous(c.Type) }) {
 		return nil, true
 	}
 	planned = p.diffColumns(scratch, columns)
-	return planned, !slices.EqualFunc(planned, fieldsOf(scratch.existing().Columns), schema.Field.Equal)
+	// Where the server binds views, a query's GROUP BY can rely on the key.
+	rekeyed := p.Rules.ViewsKeepShape && p.diffColumnList(scratch, "primary_key", s.want.PrimaryKey, scratch.applied.PrimaryKey, scratch.existing().PrimaryKey) != nil
+	return planned, rekeyed || !slices.EqualFunc(planned, fieldsOf(scratch.existing().Columns), schema.Field.Equal)
 }
 
 // queryFor returns the query that validates a node, or "" when there is none to ask.
@@ -155,7 +172,7 @@ func (d *dryRuns) queryFor(node *lineage.Node) string {
 	}
 	replaced := map[schema.Name]bool{}
 	query := node.Rewrite(func(name schema.Name) (string, bool) {
-		in := d.standIns[name]
+		in := d.standIns[d.shapedBy(name)]
 		replaced[name] = in.query != "" && name != node.Name
 		return in.query, replaced[name]
 	})
@@ -166,11 +183,18 @@ func (d *dryRuns) queryFor(node *lineage.Node) string {
 			return ""
 		}
 	}
+	if name, found := d.changingRowType(node, query); found {
+		d.DryRuns[node.Name] = warehouse.DryRun{Unknown: "it can be checked only once " + name.String() + " is applied"}
+		return ""
+	}
 	return query
 }
 
 // settle decides what stands in for a node from here on.
 func (d *dryRuns) settle(node *lineage.Node) {
+	if node.Check != nil {
+		return // nothing reads one
+	}
 	columns := d.plannedColumns(node.Name)
 	if node.Kind == schema.KindTable {
 		var reshaped bool

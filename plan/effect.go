@@ -103,7 +103,7 @@ func (p *planner) compareColumns(e *effect, prefix string, before, after []linea
 func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
 	var relations []lineage.Relation
 	for _, node := range p.Graph.Nodes {
-		if node.Dashboard != nil {
+		if node.Dashboard != nil || node.Check != nil {
 			continue
 		}
 		relation := lineage.Relation{Name: node.Name}
@@ -122,5 +122,5 @@ func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
 		}
 		relations = append(relations, relation)
 	}
-	return lineage.Analyze(&schema.Project{Warehouse: p.Project.Warehouse, Dashboards: p.Project.Dashboards}, relations...)
+	return lineage.Analyze(&schema.Project{Warehouse: p.Project.Warehouse, Dashboards: p.Project.Dashboards, Checks: p.Project.Checks}, relations...)
 }

@@ -114,6 +114,7 @@ func Make(in Input) *Plan {
 	p.draftChanges()
 	if !in.Offline {
 		p.checkReads()
+		p.reportInvalidChecks()
 	}
 	impact := p.planImpact()
 	plan := p.assemble()

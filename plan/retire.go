@@ -37,7 +37,7 @@ func (p *planner) planLeftovers() {
 		leaving[name] = (named || live.Mark == p.owner && !handedBack && live.Kind != warehouse.Other) && !isKept(live)
 	}
 
-	holders := p.holdBack(leaving)
+	holders := holdBack(leaving, p.readersOf)
 	var retired []*subject
 	for _, s := range p.leftovers {
 		switch {
@@ -82,11 +82,11 @@ func (p *planner) checkRetirable(block *schema.Retirement) {
 }
 
 // holdBack takes out of leaving whatever is read by something that stays, and returns those readers.
-func (p *planner) holdBack(leaving map[schema.Name]bool) map[schema.Name][]string {
+func holdBack(leaving map[schema.Name]bool, readersOf func(schema.Name) []schema.Name) map[schema.Name][]string {
 	readers := map[schema.Name][]schema.Name{}
-	for _, s := range p.leftovers {
-		if leaving[s.Object] {
-			readers[s.Object] = p.readersOf(s.Object)
+	for name, leaves := range leaving {
+		if leaves {
+			readers[name] = readersOf(name)
 		}
 	}
 	for settled := false; !settled; {
@@ -142,6 +142,10 @@ func (p *planner) opaque() map[schema.Name]string {
 		case node.Object != nil && node.Object.SQL != nil:
 			if !node.ReadsKnown {
 				p.opaqueSQL[node.Name] = strings.ToLower(node.Object.SQL.Text)
+			}
+		case node.Check != nil && node.Check.SQL != nil:
+			if !node.ReadsKnown {
+				p.opaqueSQL[node.Name] = strings.ToLower(node.Check.SQL.Text)
 			}
 		case live != nil && live.SQL != "" && (!node.ReadsKnown || live.Kind == warehouse.Other):
 			p.opaqueSQL[node.Name] = strings.ToLower(live.SQL)

@@ -21,7 +21,7 @@ func (d *downstream) judge(node *lineage.Node, via []schema.Name) (verdict Verdi
 	switch {
 	case run.Invalid != "":
 		return Yes, cmp.Or(fault, run.Invalid), true
-	case dryRan && run.Unknown == "":
+	case dryRan && run.Unknown == "" && (node.Check == nil || node.Check.SQL != nil): // that of a where says nothing of the assertions
 		return No, "", true
 	case fault != "" && !bound:
 		return Yes, fault, true
@@ -53,7 +53,7 @@ func (d *downstream) judge(node *lineage.Node, via []schema.Name) (verdict Verdi
 
 // isLiveReader reports whether only the warehouse holds a node's SQL.
 func isLiveReader(node *lineage.Node) bool {
-	return node.Dashboard == nil && (node.Object == nil || node.Object.SQL == nil)
+	return node.Dashboard == nil && node.Check == nil && (node.Object == nil || node.Object.SQL == nil)
 }
 
 // isStored reports whether an object stays readable when its SQL no longer runs.
@@ -71,7 +71,7 @@ var faults = []lineage.ProblemKind{lineage.UnknownColumn, lineage.AmbiguousColum
 func (d *downstream) newFault(node *lineage.Node) (message string, brokenToday bool) {
 	today := d.today.Node(node.Name).Problems
 	for _, problem := range node.Problems {
-		if !slices.Contains(faults, problem.Kind) || node.Object != nil && node.Object.AssumeReads != nil {
+		if !slices.Contains(faults, problem.Kind) || node.AssumedReads() != nil {
 			continue
 		}
 		old := slices.ContainsFunc(today, func(other lineage.Problem) bool { return other.Kind == problem.Kind && other.Column == problem.Column })

@@ -12,6 +12,8 @@ type Rules struct {
 	BindsViews bool
 	// KeysAreRequired means that a column of a primary key can never be NULL.
 	KeysAreRequired bool
+	// ExpiresObjects means that the service deletes an expired object, and gives new ones their dataset's default expiry.
+	ExpiresObjects bool
 	// ExpiresPartitions means that the service enforces retention on a table's time-partition column.
 	ExpiresPartitions bool
 	// Describable reports whether the service stores a description for that column or field.
@@ -22,6 +24,18 @@ type Rules struct {
 	Refusals func(*Change) []string
 	// EmptyQuery returns a query that has these columns and no rows. It stands in for an object in a dry run.
 	EmptyQuery func(columns []schema.Field) string
+	// RowTypes is nil unless every table and view is also a type.
+	RowTypes *RowTypes
+}
+
+// RowTypes are the rules for the type of an object's whole row, which a subquery standing in for it does not have.
+type RowTypes struct {
+	// IsAnonymous reports whether a type is that of a subquery's rows, or an array of them. No column can have it.
+	IsAnonymous func(schema.Type) bool
+	// Named returns what an anonymous type is when its rows are those of an object.
+	Named func(anonymous schema.Type, object schema.Name) schema.Type
+	// Mentions returns the objects that SQL may name, as tables or as types. Not all of them need exist.
+	Mentions func(sql string) []schema.Name
 }
 
 // Conversion is the effect of changing a column's type.
@@ -44,7 +58,11 @@ type DryRun struct {
 	Invalid string
 	// Unknown says why there is no verdict: a missing permission, or a partition filter that the reader supplies.
 	Unknown string
+	// NeedsFilter marks the Unknown of SQL that compiles, and lacks only that filter.
+	NeedsFilter bool
 	// NeedsRealTable marks an Invalid that a subquery standing in for a table can cause by itself, as when the
 	// SQL relies on a primary key or a pseudo-column.
 	NeedsRealTable bool
+	// NeedsKey means that the SQL selects more than it groups by, which only a primary key can make valid.
+	NeedsKey bool
 }

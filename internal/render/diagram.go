@@ -17,6 +17,7 @@ var shapes = map[schema.Kind]shape{
 	schema.KindTable:     {"[(", ")]", "shape=cylinder"},
 	schema.KindSource:    {"[(", ")]", "shape=cylinder, style=dashed"},
 	schema.KindView:      {"[", "]", "shape=box"},
+	schema.KindCheck:     {"{{", "}}", "shape=hexagon"},
 	schema.KindDashboard: {"([", "])", "shape=box, style=rounded"},
 }
 

@@ -88,7 +88,7 @@ func (w *Warehouse) dryRun(ctx context.Context, sql, location string) (warehouse
 func verdictOn(err error) (warehouse.DryRun, error) {
 	switch {
 	case isDenied(err) || missingPartitionFilter.MatchString(err.Error()):
-		return warehouse.DryRun{Unknown: err.Error()}, nil
+		return warehouse.DryRun{Unknown: err.Error(), NeedsFilter: !isDenied(err)}, nil
 	case reason(err) == "invalidQuery" || reason(err) == "invalid" || isNotFound(err):
 		return warehouse.DryRun{Invalid: err.Error(), NeedsRealTable: needsRealTable.MatchString(err.Error())}, nil
 	case httpStatus(err) == http.StatusBadRequest && !isRateLimit(err) && !isServerFault(err), reason(err) == "quotaExceeded":
