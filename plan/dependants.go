@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -11,6 +10,7 @@ import (
 // freeDependants deals with whatever the server binds to a column or a view that the plan drops or retypes.
 // A declared view lets go and is defined again, a retiring one is dropped, and anything else is a refusal.
 func (p *planner) freeDependants() {
+	p.followRenames()
 	queue := slices.Clone(p.subjects)
 	for ; len(queue) > 0; queue = queue[1:] {
 		s := queue[0]
@@ -19,6 +19,7 @@ func (p *planner) freeDependants() {
 		}
 		for _, dependant := range s.live.Dependants {
 			if cause := p.obstructed(s, dependant); cause != "" {
+				p.checkGrouping(s, dependant)
 				if next := p.free(s, dependant, cause); next != nil {
 					queue = append(queue, next)
 				}
@@ -49,7 +50,28 @@ func (p *planner) obstructed(s *subject, dependant warehouse.Dependant) string {
 			return "retype " + s.Object.String() + "." + c.Path[0]
 		}
 	}
+	if dependant.OnPrimaryKey && s.Write.PrimaryKey != nil {
+		return "change the primary key of " + s.Object.String()
+	}
 	return ""
+}
+
+// checkGrouping refuses a new primary key while a declared view goes on relying on a key. No dry run can show that
+// it groups by the new one, so it is certain to work only if that is a part of the old one.
+func (p *planner) checkGrouping(s *subject, dependant warehouse.Dependant) {
+	view, key := p.byName[dependant.View], s.Write.PrimaryKey
+	if !dependant.OnPrimaryKey || key == nil || view == nil || view.want == nil || !view.want.Managed() || view.skipped {
+		return
+	}
+	isNew := func(column string) bool {
+		return !slices.ContainsFunc(s.live.PrimaryKey, func(old string) bool { return p.currentName(s, old) == column })
+	}
+	stillRelies := p.DryRuns[view.Object].NeedsKey || p.plannedColumns(view.Object) == nil && p.sqlIsLive(view)
+	if stillRelies && (len(*key) == 0 || slices.ContainsFunc(*key, isNew)) {
+		p.obstacles[view.Object] = s.Object.String()
+		p.refuse(&s.draft, "cannot change the primary key of %s: the view %s relies on it to select columns that it does not group by; add those to its GROUP BY",
+			s.Object, view.Object)
+	}
 }
 
 // free gets one dependant out of the way. It returns the dependant if that must now be dropped in its turn.
@@ -84,9 +106,9 @@ func (p *planner) free(s *subject, dependant warehouse.Dependant, cause string) 
 
 // checkAttached looks at an index, a constraint or a trigger of the object itself.
 func (p *planner) checkAttached(s *subject, attached warehouse.Dependant) {
-	if s.Write.Operation == warehouse.Rebuild && s.node.ColumnsKnown {
+	if s.Write.Operation == warehouse.Rebuild {
 		for _, name := range attached.Columns {
-			if !slices.ContainsFunc(s.node.Columns, func(c lineage.Column) bool { return c.Name == name }) {
+			if p.losesOutput(s, name) {
 				p.refuse(&s.draft, "cannot rebuild %s without the column %s: %s uses it; drop that first", s.Object, name, attached.What)
 			}
 		}

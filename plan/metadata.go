@@ -26,6 +26,8 @@ func (p *planner) planMetadata(s *subject) {
 	s.record.Description, s.record.Owners, s.record.Labels = s.want.Description, s.want.Owners, s.want.Labels
 	p.diffDescription(s, s.want.Description, p.footerOf(s))
 	p.diffColumnDescriptions(s)
+	p.carryDescriptions(s)
+	p.reportLostOutputs(s)
 	s.diffLabels(s.want.Labels, live.Labels)
 	p.diffExpiry(s, s.want.ExpiresAt)
 	p.diffRetention(s)

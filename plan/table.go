@@ -20,6 +20,16 @@ func (p *planner) planTable(s *subject) {
 		s.skipped = true
 		return
 	}
+	for _, c := range columns {
+		if p.isAnonymous(c.Type) {
+			s.skipped = true
+			p.refuse(&s.draft, "cannot tell the type of %s.%s, which holds whole rows; give it a type in a column block, or first apply the changes to what its SQL reads",
+				s.Object, c.Name)
+		}
+	}
+	if s.skipped {
+		return
+	}
 	if s.want.SQL != nil {
 		s.record.SQL, s.record.Resolved = s.node.Query, resolvedColumns(s.node)
 	}

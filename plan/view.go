@@ -11,7 +11,11 @@ import (
 )
 
 func (p *planner) planView(s *subject) {
-	s.record.SQL, s.record.Resolved = s.node.Query, resolvedColumns(s.node)
+	s.record.SQL = s.node.Query
+	// Lineage sees a partition's columns as they are now, so what it resolves could be out of date once applied.
+	if !slices.ContainsFunc(s.node.Reads, func(read schema.Name) bool { return p.shapedBy(read) != read }) {
+		s.record.Resolved = resolvedColumns(s.node)
+	}
 	if s.live == nil {
 		s.Write.SQL = s.node.Query
 		s.differ(SQL, "", "", s.node.Query, false)

@@ -42,12 +42,19 @@ type Change struct {
 	Operation Operation
 	Kind      Kind    // what the object is afterwards
 	Live      *Object // what the plan saw; nil for a dataset, and where nothing exists
+	// Expired lets a Drop take a table, provided that its expiry is still the one in Live.
+	Expired bool
 	// After names the earlier changes that must have succeeded first.
 	After []schema.Name
 
 	SQL string // for Create, Replace, Reattach and Rebuild of a view: one query, which may end in a line comment
 	// Columns apply in order: drops, renames, then the rest. A new table has one AddColumn for each column.
 	Columns []ColumnChange
+	// RenamedOutputs, each a RenameColumn, are the columns of a view that its SQL now gives under another name.
+	// A Rebuild moves what was attached to them.
+	RenamedOutputs []ColumnChange
+	// LosesOutputs means that a Rebuild may leave the view without one of its columns, so it is backed up first.
+	LosesOutputs bool
 	// ColumnDescriptions apply last. One for a column that a view turns out not to have is skipped.
 	ColumnDescriptions []ColumnDescription
 	PrimaryKey         *[]string

@@ -80,6 +80,9 @@ type Object struct {
 	// AppliedRendering is how such a server rendered the view when dpctl applied it. It is set only on drift.
 	AppliedRendering string
 
+	// PartitionOf is the table at the top, if this is a partition. Its columns change with that table's.
+	PartitionOf schema.Name
+
 	PrimaryKey      []string
 	Cluster         []string
 	Partition       *schema.Partition
@@ -114,6 +117,10 @@ type Column struct {
 	Default     string // the text that dpctl applied while unchanged, and the server's rendering otherwise
 	Description string
 	Fields      []Column // of a struct, or of an array of structs
+	// Numbered means that a sequence fills the column, as it does a serial or an identity.
+	Numbered bool
+	// Grantees are the roles that have privileges on this very column.
+	Grantees []string
 }
 
 // Dependant is something that the server will not let outlive an object, or some of its columns.
@@ -126,4 +133,6 @@ type Dependant struct {
 	// Attached means that it belongs to the object, as an index, a constraint or a trigger does. It survives a
 	// rebuild that keeps its columns, and goes with a table's dropped column.
 	Attached bool
+	// OnPrimaryKey means that it binds the primary key, as a query does that groups by the key and selects more.
+	OnPrimaryKey bool
 }

@@ -41,6 +41,7 @@ func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *re
 	if err != nil {
 		return failure(ctx, "read the database", err)
 	}
+	batch.Changes = inServerOrder(batch.Changes)
 	groups, budget := groupChanges(batch.Changes, partitions), w.lockBudget
 	for first := true; first || len(groups) > 0; {
 		count, locks := groupsWithin(groups, budget)

@@ -18,13 +18,19 @@ type relation struct {
 	isPartition, fromExtension bool
 	// options are its storage parameters or view options, ready for a WITH clause.
 	options string
+	// partitionOf is the table at the top of a partition's tree.
+	partitionOf schema.Name
 }
 
 const selectRelations = `
 SELECT c.oid, n.nspname, c.relname, c.relkind, c.relispartition,
        (SELECT true FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e' LIMIT 1) IS NOT NULL,
-       coalesce((SELECT string_agg(format('%I = %L', option_name, option_value), ', ') FROM pg_options_to_table(c.reloptions)), '')
+       coalesce((SELECT string_agg(format('%I = %L', option_name, option_value), ', ') FROM pg_options_to_table(c.reloptions)), ''),
+       coalesce(root.nspname, ''), coalesce(root.relname, '')
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+LEFT JOIN LATERAL (
+  SELECT s.nspname, r.relname FROM pg_class r JOIN pg_namespace s ON s.oid = r.relnamespace
+  WHERE c.relispartition AND r.oid = pg_partition_root(c.oid) OFFSET 0) root ON true
 WHERE c.oid = ANY (ARRAY(
   SELECT live.oid FROM unnest($1::text[], $2::text[]) o (dataset, name), ` + liveObject + ` WHERE o.name <> ''
   UNION ALL
@@ -40,7 +46,7 @@ func findRelations(ctx context.Context, conn *pgx.Conn, names []schema.Name, sch
 	datasets, objects := splitNames(names)
 	var r relation
 	err := scanEach(ctx, conn, selectRelations, []any{datasets, objects, schemas},
-		[]any{&r.oid, &r.name.Dataset, &r.name.Object, &r.relkind, &r.isPartition, &r.fromExtension, &r.options},
+		[]any{&r.oid, &r.name.Dataset, &r.name.Object, &r.relkind, &r.isPartition, &r.fromExtension, &r.options, &r.partitionOf.Dataset, &r.partitionOf.Object},
 		func() { found[r.name] = r })
 	return found, err
 }
@@ -92,6 +98,8 @@ type attribute struct {
 	// expression is the default, or what computes a generated column.
 	expression string
 	generated  bool
+	identity   bool
+	grantees   []string
 }
 
 // defaultRendering is the column's default as the server prints it.
@@ -107,7 +115,9 @@ SELECT a.attrelid, a.attnum, a.attname, a.atttypid, format_type(a.atttypid, a.at
        CASE WHEN a.attcollation = 0 OR a.attcollation = (SELECT t.typcollation FROM pg_type t WHERE t.oid = a.atttypid) THEN ''
             ELSE ' COLLATE ' || a.attcollation::regcollation END,
        coalesce(CASE WHEN a.atthasdef THEN (SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum) END, ''),
-       a.attgenerated <> ''
+       a.attgenerated <> '', a.attidentity <> '',
+       CASE WHEN cardinality(a.attacl) > 0 THEN ARRAY(
+         SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END FROM aclexplode(a.attacl) ORDER BY 1) END
 FROM pg_attribute a WHERE a.attrelid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped
 ORDER BY a.attrelid, a.attnum`
 
@@ -120,7 +130,7 @@ func readAttributes(ctx context.Context, conn *pgx.Conn, oids []uint32) (map[uin
 	var oid uint32
 	var a attribute
 	err := scanEach(ctx, conn, selectAttributes, []any{oids},
-		[]any{&oid, &a.number, &a.name, &a.typeOID, &a.typeName, &a.required, &a.collation, &a.expression, &a.generated},
+		[]any{&oid, &a.number, &a.name, &a.typeOID, &a.typeName, &a.required, &a.collation, &a.expression, &a.generated, &a.identity, &a.grantees},
 		func() { attributes[oid] = append(attributes[oid], a) })
 	return attributes, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,9 +27,13 @@ const (
 	whatTrigger      = "trigger "
 )
 
+// primaryKeyNumber stands for the primary key among a binding's columns. No column has it.
+const primaryKeyNumber = -100
+
 // withBindings lists what depends on each relation of $1, on its columns, on its row type or on an array of that.
-const withBindings = `
-WITH bound AS (
+// To those it adds the queries that depend on its primary key, or on what its partitions and heirs get from it.
+var withBindings = withDescendants + `,
+bound AS (
   SELECT t.oid AS target, d.*
   FROM pg_class t, LATERAL (
     SELECT classid, objid, objsubid, deptype, refobjsubid::int2 AS attnum FROM pg_depend
@@ -39,10 +44,22 @@ WITH bound AS (
       AND refobjid = ANY (ARRAY[t.reltype, (SELECT typarray FROM pg_type WHERE oid = t.reltype)])
   ) d
   WHERE t.oid = ANY ($1)
+  UNION ALL
+  SELECT tree.root, d.classid, d.objid, d.objsubid, d.deptype, (` + strconv.Itoa(primaryKeyNumber) + `)::int2
+  FROM tree JOIN pg_constraint k ON k.conrelid = tree.member AND k.contype = 'p' AND (tree.member = tree.root OR k.conparentid <> 0),
+       LATERAL (SELECT * FROM pg_depend WHERE refclassid = 'pg_constraint'::regclass AND refobjid = k.oid AND ` + isQuery + ` OFFSET 0) d
+  UNION ALL
+  SELECT tree.root, d.classid, d.objid, d.objsubid, d.deptype, coalesce((
+           SELECT own.attnum FROM pg_attribute inherited JOIN pg_attribute own USING (attname)
+           WHERE inherited.attrelid = tree.member AND inherited.attnum = d.refobjsubid AND own.attrelid = tree.root), 0::int2)
+  FROM tree, LATERAL (SELECT * FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = tree.member AND ` + isQuery + ` OFFSET 0) d
+  WHERE tree.member <> tree.root
 )`
 
+const isQuery = `deptype = 'n' AND classid IN ('pg_rewrite'::regclass, 'pg_proc'::regclass)`
+
 // A view that has a column of a row type also has a rule that depends on the type or on its relation.
-const selectViewBindings = withBindings + `
+var selectViewBindings = withBindings + `
 SELECT b.target, n.nspname, v.relname, b.columns
 FROM (SELECT target, objid, array_agg(attnum) AS columns FROM bound WHERE classid = 'pg_rewrite'::regclass GROUP BY target, objid) b,
      LATERAL (SELECT ev_class FROM pg_rewrite WHERE oid = b.objid AND rulename = '_RETURN' OFFSET 0) rule,
@@ -64,7 +81,7 @@ func readViewBindings(ctx context.Context, conn *pgx.Conn, oids []uint32) ([]bin
 // selectOtherBindings leaves out what a snapshot says in other ways: views, partitions, a column's own default
 // and sequence, the primary key, NOT NULL and dpctl's index. pg_identify_object, unlike pg_describe_object, is in
 // English on every server.
-const selectOtherBindings = withBindings + `,
+var selectOtherBindings = withBindings + `,
 described AS (
   SELECT b.target, b.attnum,
          CASE WHEN k.contype = 'f' THEN '` + whatForeignKey + `' || o.identity
@@ -105,6 +122,7 @@ func (r *reader) readDependants(ctx context.Context) error {
 	}
 	for _, b := range r.bindings {
 		slices.Sort(b.columns)
+		b.OnPrimaryKey = slices.Contains(b.columns, primaryKeyNumber)
 		b.Columns = attributeNames(r.attributes[b.target], slices.Compact(b.columns))
 		r.objects[b.target].Dependants = append(r.objects[b.target].Dependants, b.Dependant)
 	}

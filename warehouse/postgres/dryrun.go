@@ -143,7 +143,7 @@ func refusalVerdict(refusal *pgconn.PgError, query string) warehouse.DryRun {
 	if refusal.Hint != "" {
 		reason += ". " + refusal.Hint
 	}
-	return warehouse.DryRun{Invalid: reason, NeedsRealTable: needsRealTable(refusal, query)}
+	return warehouse.DryRun{Invalid: reason, NeedsRealTable: needsRealTable(refusal, query), NeedsKey: refusal.Code == groupingError}
 }
 
 var (
@@ -152,6 +152,7 @@ var (
 	beforeTableOnly = regexp.MustCompile(`(?i)\b(only|table)[\s(]*$`)
 	afterTableOnly  = regexp.MustCompile(`(?i)^tablesample\b`)
 	anonymousRow    = regexp.MustCompile(`\brecord\b`)
+	beforeType      = regexp.MustCompile(`(?i)(::|\bas)\s*$`)
 	// A literal that names a relation, or a column written with its schema.
 	relationByName = regexp.MustCompile(`^('|("[^"]+"|[\pL\w$]+)\s*\.\s*("[^"]+"|[\pL\w$]+)\s*\.)`)
 )
@@ -162,16 +163,16 @@ func needsRealTable(refusal *pgconn.PgError, query string) bool {
 	position := min(max(int(refusal.Position)-1, 0), len(characters))
 	before, culprit := string(characters[:position]), string(characters[position:])
 	switch refusal.Code {
-	case "42803": // grouping by a primary key
+	case groupingError: // it may group by a primary key
 		return true
-	case "42703": // an undefined column
-		return systemColumn.MatchString(refusal.Message)
+	case "42703": // an undefined column, which the type of a table's rows may be about to gain
+		return systemColumn.MatchString(refusal.Message) || strings.Contains(refusal.Message, " data type ")
 	case "42601": // syntax
 		return beforeTableOnly.MatchString(before) || afterTableOnly.MatchString(culprit)
 	case "0A000": // a feature, such as sampling a WITH query
 		return strings.Contains(refusal.Message, "TABLESAMPLE")
 	case "42P01", "3F000": // an undefined table or schema
-		return relationByName.MatchString(culprit)
+		return relationByName.MatchString(culprit) || beforeType.MatchString(before)
 	case "42704": // an undefined type, which may be the table's row type
 		return true
 	}

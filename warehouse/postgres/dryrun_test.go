@@ -52,6 +52,8 @@ func TestDryRunKnowsWhatAStandInCannotDo(t *testing.T) {
 		"SELECT id FROM ONLY @":                       true,
 		"SELECT 'é', s.t.id FROM @":                   true,
 		"SELECT 's.later'::regclass, id FROM @":       true,
+		"SELECT null::later.t FROM @":                 true,
+		"SELECT (null::s.t).later FROM @":             true,
 		"SELECT absent FROM @":                        false,
 		"SELECT id FROM @, s.absent":                  false,
 		"SELECT other.id FROM @":                      false,

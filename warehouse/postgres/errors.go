@@ -11,6 +11,7 @@ import (
 
 // The SQLSTATE codes that dpctl acts on.
 const (
+	groupingError          = "42803"
 	insufficientPrivilege  = "42501"
 	invalidTableDefinition = "42P16"
 	lockNotAvailable       = "55P03"

@@ -18,17 +18,8 @@ type group struct {
 // A view that lets go of what it reads needs the change that forces it to, and that change needs the view, so
 // those two and every cycle that they close over After form a strongly connected component.
 func groupChanges(changes []*warehouse.Change, partitions map[schema.Name]int) []group {
-	position := make(map[schema.Name]int, len(changes))
+	position, needs := positions(changes), prerequisites(changes)
 	for i, change := range changes {
-		position[change.Name] = i
-	}
-	needs := make([][]int, len(changes))
-	for i, change := range changes {
-		for _, name := range change.After {
-			if j, ok := position[name]; ok {
-				needs[i] = append(needs[i], j)
-			}
-		}
 		if !evictsReaders(change) {
 			continue
 		}

@@ -21,6 +21,7 @@ func Rules() warehouse.Rules {
 		Converts:         converts,
 		Refusals:         refusals,
 		EmptyQuery:       emptyQuery,
+		RowTypes:         &warehouse.RowTypes{IsAnonymous: isAnonymousRow, Named: namedRow, Mentions: mentions},
 	}
 }
 
@@ -87,7 +88,7 @@ func (r *review) checkText() {
 }
 
 func (r *review) checkKind() {
-	if dropsView(r.Change) && r.Live != nil && r.Live.Kind != warehouse.View && r.Live.Kind != warehouse.MaterializedView {
+	if dropsView(r.Change) && r.Live != nil && r.Live.Kind != warehouse.View && r.Live.Kind != warehouse.MaterializedView && !r.Expired {
 		r.refuse("only a view is ever dropped to make way: retire this object, and give the new one another name")
 	}
 	if r.PartitionExpiry != nil && *r.PartitionExpiry != 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -170,7 +171,7 @@ func (r *reader) add(found relation) (err error) {
 	stored := r.row(found.name)
 	object := &warehouse.Object{
 		Name: found.name, Labels: stored.labels, Expires: stored.expires, Mark: stored.mark, Retiring: stored.retiring,
-		MayHaveRows: found.relkind == 'f',
+		MayHaveRows: found.relkind == 'f', PartitionOf: found.partitionOf,
 	}
 	object.Kind, object.OtherKind = found.kind()
 	object.Record, err = stored.record(found.name, r.name)
@@ -241,6 +242,8 @@ func (r *reader) readColumns(ctx context.Context) (err error) {
 				Field:    schema.Field{Name: a.name, Type: types.parse(a.typeName), Required: a.required},
 				BaseType: bases[a.typeOID],
 				Default:  a.defaultRendering(),
+				Numbered: a.identity || strings.HasPrefix(a.defaultRendering(), "nextval("),
+				Grantees: a.grantees,
 			}
 			if applied, ok := defaults[a.name]; ok && applied.Rendering == a.defaultRendering() {
 				object.Columns[i].Default = applied.SQL

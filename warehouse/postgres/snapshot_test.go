@@ -224,7 +224,7 @@ func TestColumnsOfAnAdoptedTable(t *testing.T) {
 		CREATE TABLE s.t (dropped int, id int GENERATED ALWAYS AS IDENTITY, c country, k s.code, g int GENERATED ALWAYS AS (id + 1) STORED);
 		ALTER TABLE s.t DROP dropped; COMMENT ON COLUMN s.t.c IS 'where'`)
 	same(t, db.object("t").Columns, []warehouse.Column{
-		{Field: schema.Field{Name: "id", Type: typeNamed("int"), Required: true}},
+		{Field: schema.Field{Name: "id", Type: typeNamed("int"), Required: true}, Numbered: true},
 		{Field: schema.Field{Name: "c", Type: typeNamed("country")}, BaseType: typeNamed("varchar(3)"), Description: "where"},
 		{Field: schema.Field{Name: "k", Type: typeNamed("s.code")}, BaseType: typeNamed("varchar(3)")},
 		{Field: schema.Field{Name: "g", Type: typeNamed("int")}},

@@ -47,6 +47,9 @@ func (t *transaction) run(ctx context.Context) error {
 	if err := t.backUp(ctx); err != nil {
 		return failure(ctx, "back up definitions", err)
 	}
+	if err := t.renameOutputs(ctx); err != nil {
+		return err
+	}
 	if err := t.asUser(ctx, func() error { return t.define(ctx) }); err != nil {
 		return err
 	}
@@ -157,8 +160,10 @@ func (t *transaction) checkTargets() error {
 		switch {
 		case !exists:
 			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("it no longer exists: plan again")}
-		case change.Live != nil && change.Live.Kind != kind, dropsView(change) && !found.isView():
+		case change.Live != nil && change.Live.Kind != kind, dropsView(change) && !found.isView() && !change.Expired:
 			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("it is now a " + found.noun() + ": plan again")}
+		case change.Expired && !t.rows[change.Name].expires.Equal(change.Live.Expires):
+			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("someone has just changed its expiry, so it stays")}
 		}
 	}
 	return nil

@@ -26,6 +26,27 @@ func (t *transaction) detachViews() script {
 	return statements
 }
 
+// renameOutputs renames columns in the views that are about to be rebuilt, and reads their definitions again, so
+// that the server itself writes every grant, comment, index and trigger with the new names.
+func (t *transaction) renameOutputs(ctx context.Context) error {
+	var statements script
+	for _, change := range t.changes {
+		if change.Operation != warehouse.Rebuild {
+			continue
+		}
+		for _, rename := range renames(change.RenamedOutputs) {
+			statements.add(change, part{verb: "ALTER", sql: rename}.statement(t.before.relations[change.Name]))
+		}
+	}
+	if len(statements) == 0 {
+		return nil
+	}
+	if err := t.asUser(ctx, func() error { return t.execute(ctx, statements, nil) }); err != nil {
+		return err
+	}
+	return failure(ctx, "read the database", t.readDefinitions(ctx))
+}
+
 // dropViews drops each view after those that read it now, which need not be the reverse of the batch's order.
 func (t *transaction) dropViews() script {
 	pending := map[schema.Name]*warehouse.Change{}
