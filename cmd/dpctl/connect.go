@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"github.com/dpctl/dpctl/apply"
+	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/internal/localpg"
 	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/internal/sweep"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 	"github.com/dpctl/dpctl/warehouse/bigquery"
@@ -23,21 +25,50 @@ type connection interface {
 	Transact(context.Context, warehouse.Transaction) (changed []int64, err error)
 	Load(context.Context, warehouse.Load) error
 	Read(ctx context.Context, ownTable schema.Name, visit warehouse.Visit) error
+	LatestBackup(context.Context, schema.Name) (*warehouse.Backup, error)
+}
+
+// sqlDialect is what the features need of either dialect.
+type sqlDialect interface {
+	sweep.Dialect
 }
 
 // service wires one kind of warehouse in. Where it connects comes from the environment and flags, never from HCL.
 type service struct {
 	rules func() warehouse.Rules
+	sql   sqlDialect
 	open  func(*app, context.Context, *project) (c connection, closeAll func(), err error)
 }
 
 var services = map[schema.Dialect]service{
-	schema.BigQuery: {bigquery.Rules, (*app).openBigQuery},
-	schema.Postgres: {postgres.Rules, (*app).openPostgres},
+	schema.BigQuery: {bigquery.Rules, dialect.BigQuery{}, (*app).openBigQuery},
+	schema.Postgres: {postgres.Rules, dialect.Postgres{}, (*app).openPostgres},
 }
 
 func (a *app) connect(ctx context.Context, p *project) (connection, func(), error) {
 	return services[p.Warehouse.Dialect].open(a, ctx, p)
+}
+
+// connected does some work on the warehouse of a project whose HCL is sound. Ctrl-C cancels the work's context.
+func (a *app) connected(ctx context.Context, output *format, work func(context.Context, *project, connection) error) error {
+	p, err := a.load()
+	if err != nil {
+		return err
+	}
+	if p.diagnostics.HasErrors() {
+		return p.reportFindings(p.diagnostics, output, true)
+	}
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	w, closeAll, err := a.connect(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer closeAll()
+	if err = work(ctx, p, w); err != nil && ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	return err
 }
 
 func (a *app) openBigQuery(ctx context.Context, p *project) (connection, func(), error) {

@@ -33,8 +33,12 @@ func newPlanFlags(command *cobra.Command) *planFlags {
 	return f
 }
 
+func (a *app) planInput(p *project) plan.Input {
+	return plan.Input{Project: p.Project, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now(), Folder: p.checkout.Folder}
+}
+
 func (a *app) planRequest(p *project, f *planFlags) (request planning.Request, err error) {
-	request.Input = plan.Input{Project: p.Project, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now(), Folder: p.checkout.Folder}
+	request.Input = a.planInput(p)
 	request.SkipValidation = f.skipValidation
 	for _, text := range f.allow {
 		id, err := p.Warehouse.Dialect.ParseHazard(text)

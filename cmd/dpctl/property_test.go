@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -81,12 +80,12 @@ func (w *walk) settle(hazards []string) {
 	}
 }
 
-// killedApply sends a signal to an apply at its nth step, and reports whether it got that far.
-func (w *walk) killedApply(n int, signal os.Signal, consent []string) (output string, killed bool) {
+// killedApply kills an apply at its nth step, and reports whether it got that far.
+func (w *walk) killedApply(n int, consent []string) (killed bool) {
 	sabotaged := *w.checkout
 	process := make(chan *os.Process, 1)
 	var disarm func()
-	sabotaged.environment, disarm = w.warehouse.sabotage(n, func() { _ = (<-process).Signal(signal) })
+	sabotaged.environment, disarm = w.warehouse.sabotage(n, func() { _ = (<-process).Kill() })
 	command, buffer := sabotaged.command(append([]string{"apply", "--yes"}, consent...)...)
 	must(w.T, command.Start())
 	process <- command.Process
@@ -95,7 +94,7 @@ func (w *walk) killedApply(n int, signal os.Signal, consent []string) (output st
 	if killed = len(process) == 0; !killed && err != nil {
 		w.Fatalf("apply: %v\n%s", err, buffer)
 	}
-	return buffer.String(), killed
+	return killed
 }
 
 // Set DPCTL_TEST_SEEDS for a longer search.
@@ -110,7 +109,7 @@ func TestRandomEditsConvergeAndLoseNothing(t *testing.T) {
 				for range 8 {
 					hazards, consent := w.hazards()
 					if w.model.random.IntN(2) == 0 {
-						w.killedApply(1+w.model.random.IntN(20), syscall.SIGKILL, consent)
+						w.killedApply(1+w.model.random.IntN(20), consent)
 					}
 					w.converge(consent)
 					w.settle(hazards)
@@ -153,7 +152,7 @@ func TestApplyKilledAtEveryWriteConverges(t *testing.T) {
 			steps++
 			t.Run(fmt.Sprint("step-", steps), func(t *testing.T) {
 				w, hazards, consent := everyKindOfChange(t, open(t))
-				_, killed = w.killedApply(steps, syscall.SIGKILL, consent)
+				killed = w.killedApply(steps, consent)
 				w.converge(consent)
 				w.settle(hazards)
 			})

@@ -11,6 +11,7 @@ import (
 func Rules() warehouse.Rules {
 	return warehouse.Rules{
 		DescriptionLimit:  descriptionLimit,
+		ExpiresObjects:    true,
 		ExpiresPartitions: true,
 		Describable:       func(kind warehouse.Kind, _ []string) bool { return kind != warehouse.MaterializedView },
 		Converts:          converts,

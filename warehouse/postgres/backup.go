@@ -15,6 +15,8 @@ func (t *transaction) backupReason(change *warehouse.Change) string {
 		return "dropped"
 	case dropsView(change) && !t.keepsKind(change):
 		return "replaced by a " + string(change.Kind)
+	case change.Operation == warehouse.Rebuild && change.LosesOutputs:
+		return "rebuilt with other columns"
 	case change.Retiring != nil && *change.Retiring && !t.rows[change.Name].retiring:
 		return "retired"
 	}
@@ -49,10 +51,14 @@ func (t *transaction) backUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scripts := make([]string, len(names))
+	scripts, sources := make([]string, len(names)), make([]string, len(names))
 	for i, name := range names {
 		d := *t.definitions[name]
 		d.ownedByUs = false // anyone may run the script
+		// The author's text has the comments and the layout, but it counts only while it is what the server runs.
+		if sources[i] = queries[d.oid]; sources[i] != "" && t.rows[name].rendering == sources[i] {
+			sources[i] = t.rows[name].sql
+		}
 		statements := d.create(queries[d.oid], bodies[d.oid])
 		statements = append(statements, d.restoreAccess(d.relation, nil, func(string) bool { return true }, func(string) {})...)
 		for _, p := range d.parts {
@@ -62,8 +68,8 @@ func (t *transaction) backUp(ctx context.Context) error {
 	}
 	datasets, objects := splitNames(names)
 	_, err = t.conn.Exec(ctx, `
-		INSERT INTO dpctl.backups (warehouse, dataset, name, reason, definition)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[])`, t.name, datasets, objects, reasons, scripts)
+		INSERT INTO dpctl.backups (warehouse, dataset, name, reason, sql, definition)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[])`, t.name, datasets, objects, reasons, sources, scripts)
 	return err
 }
 

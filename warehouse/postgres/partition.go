@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,42 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/schema"
 )
 
 // mostBuckets keeps the creation of one table well inside a default lock table.
 const mostBuckets = 500
-
-// ownedName names something that dpctl makes for a table. Where the table's name must be cut to fit in 63 bytes, a
-// hash of the whole keeps it apart from the others that begin alike.
-func ownedName(table, suffix string) string {
-	const longest = 63
-	suffix = "_dpctl_" + suffix
-	if len(table)+len(suffix) <= longest {
-		return table + suffix
-	}
-	sum := sha256.Sum256([]byte(table))
-	suffix = fmt.Sprintf("_%x%s", sum[:6], suffix)
-	return strings.ToValidUTF8(table[:longest-len(suffix)], "") + suffix
-}
-
-// period is the calendar arithmetic of one granularity.
-type period struct {
-	layout string // prints a time down to this granularity
-	next   func(time.Time) time.Time
-}
-
-var periods = map[schema.Granularity]period{
-	schema.Hour:  {"2006010215", func(t time.Time) time.Time { return t.Add(time.Hour) }},
-	schema.Day:   {"20060102", func(t time.Time) time.Time { return t.AddDate(0, 0, 1) }},
-	schema.Month: {"200601", func(t time.Time) time.Time { return t.AddDate(0, 1, 0) }},
-	schema.Year:  {"2006", func(t time.Time) time.Time { return t.AddDate(1, 0, 0) }},
-}
-
-func (p period) start(t time.Time) time.Time {
-	start, _ := time.Parse(p.layout, t.UTC().Format(p.layout)) // a layout reads what it printed
-	return start
-}
 
 // bucketCount is unsigned because the span of a range can exceed an int64.
 func bucketCount(r schema.IntRange) uint64 {
@@ -60,13 +29,13 @@ func bucketCount(r schema.IntRange) uint64 {
 func createPartitions(table schema.Name, partition *schema.Partition, now time.Time) []string {
 	var statements []string
 	create := func(suffix, bounds string) {
-		child := schema.Name{Dataset: table.Dataset, Object: ownedName(table.Object, suffix)}
+		child := schema.Name{Dataset: table.Dataset, Object: quote.OwnedName(table.Object, suffix)}
 		statements = append(statements, "CREATE TABLE "+qualified(child)+" PARTITION OF "+qualified(table)+" "+bounds)
 	}
-	if p, ok := periods[partition.By]; ok {
-		current := p.start(now)
-		for _, from := range []time.Time{current, p.next(current)} {
-			create(from.Format(p.layout), fmt.Sprintf("FOR VALUES FROM ('%s') TO ('%s')", from.Format(time.RFC3339), p.next(from).Format(time.RFC3339)))
+	if p, ok := dialect.Periods[string(partition.By)]; ok {
+		current := p.Start(now)
+		for _, from := range []time.Time{current, p.Next(current)} {
+			statements = append(statements, quote.CreatePartition(table.Dataset, table.Object, p, from))
 		}
 	}
 	count, from := bucketCount(partition.Range), partition.Range.Start
@@ -125,18 +94,18 @@ func inferPartition(bounds []string) *schema.Partition {
 	if len(spans) == 0 {
 		return nil
 	}
-	for by, p := range periods {
-		if !slices.ContainsFunc(spans, func(span [2]string) bool { return !p.spans(span[0], span[1]) }) {
-			return &schema.Partition{By: by}
+	for by, p := range dialect.Periods {
+		if !slices.ContainsFunc(spans, func(span [2]string) bool { return !isPeriod(p, span[0], span[1]) }) {
+			return &schema.Partition{By: schema.Granularity(by)}
 		}
 	}
 	return inferRange(spans)
 }
 
-func (p period) spans(from, to string) bool {
+func isPeriod(p dialect.Period, from, to string) bool {
 	for _, layout := range []string{time.DateOnly, time.DateTime, time.DateTime + "-07"} {
 		if start, err := time.Parse(layout, from); err == nil {
-			return p.start(start).Equal(start) && p.next(start).Format(layout) == to
+			return p.Start(start).Equal(start) && p.Next(start).Format(layout) == to
 		}
 	}
 	return false

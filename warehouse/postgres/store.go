@@ -46,6 +46,7 @@ CREATE TABLE dpctl.backups (
   dataset    text NOT NULL,
   name       text NOT NULL,
   reason     text NOT NULL,
+  sql        text NOT NULL,
   definition text NOT NULL
 );
 COMMENT ON TABLE dpctl.objects IS 'What dpctl applied. Set expires_at to NULL to keep an object.';

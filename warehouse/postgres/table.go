@@ -87,7 +87,7 @@ func createCluster(change *warehouse.Change) []string {
 	if len(listed(change.Cluster)) == 0 {
 		return nil
 	}
-	return []string{"CREATE INDEX " + quote.Identifier(ownedName(change.Name.Object, clusterSuffix)) + " ON " + qualified(change.Name) + " " + identifiers(*change.Cluster)}
+	return []string{"CREATE INDEX " + quote.Identifier(quote.OwnedName(change.Name.Object, clusterSuffix)) + " ON " + qualified(change.Name) + " " + identifiers(*change.Cluster)}
 }
 
 func (t *transaction) alterTable(ctx context.Context, change *warehouse.Change) ([]string, error) {
@@ -110,7 +110,7 @@ func (t *transaction) alterTable(ctx context.Context, change *warehouse.Change) 
 	}
 
 	// The rest is one statement, so that the table is rewritten at most once.
-	var clauses []string
+	var clauses, afterwards []string
 	for _, column := range change.Columns {
 		alterColumn := "ALTER COLUMN " + quote.Identifier(column.Path[0])
 		switch {
@@ -121,7 +121,12 @@ func (t *transaction) alterTable(ctx context.Context, change *warehouse.Change) 
 			if err != nil {
 				return nil, err
 			}
-			clauses, statements = append(clauses, retype...), append(statements, sequence...)
+			storage, inDescendants, err := t.keepStorage(ctx, change, column)
+			if err != nil {
+				return nil, err
+			}
+			clauses, statements = slices.Concat(clauses, retype, storage), append(statements, sequence...)
+			afterwards = append(afterwards, inDescendants...)
 		case column.Operation == warehouse.SetRequired && column.Required:
 			clauses = append(clauses, alterColumn+" SET NOT NULL")
 		case column.Operation == warehouse.SetRequired:
@@ -135,6 +140,7 @@ func (t *transaction) alterTable(ctx context.Context, change *warehouse.Change) 
 	if len(clauses) > 0 {
 		statements = append(statements, alter+strings.Join(clauses, ", "))
 	}
+	statements = append(statements, afterwards...)
 	if key := listed(change.PrimaryKey); len(key) > 0 {
 		statements = append(statements, alter+"ADD PRIMARY KEY "+identifiers(key))
 	}

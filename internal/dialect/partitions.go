@@ -1,0 +1,68 @@
+package dialect
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// OwnedName names something that dpctl makes for a table. Where the table's name must be cut to fit in 63 bytes, a
+// hash of the whole keeps it apart from the others that begin alike.
+func (Postgres) OwnedName(table, suffix string) string {
+	const longest = 63
+	suffix = "_dpctl_" + suffix
+	if len(table)+len(suffix) <= longest {
+		return table + suffix
+	}
+	sum := sha256.Sum256([]byte(table))
+	suffix = fmt.Sprintf("_%x%s", sum[:6], suffix)
+	return strings.ToValidUTF8(table[:longest-len(suffix)], "") + suffix
+}
+
+// Period is the calendar arithmetic of one granularity.
+type Period struct {
+	layout string // prints a time down to this granularity
+	Next   func(time.Time) time.Time
+}
+
+// Periods has one for "hour", "day", "month" and "year".
+var Periods = map[string]Period{
+	"hour":  {"2006010215", func(t time.Time) time.Time { return t.Add(time.Hour) }},
+	"day":   {"20060102", func(t time.Time) time.Time { return t.AddDate(0, 0, 1) }},
+	"month": {"200601", func(t time.Time) time.Time { return t.AddDate(0, 1, 0) }},
+	"year":  {"2006", func(t time.Time) time.Time { return t.AddDate(1, 0, 0) }},
+}
+
+// Start returns the start of the period that holds a time.
+func (p Period) Start(t time.Time) time.Time {
+	start, _ := time.Parse(p.layout, t.UTC().Format(p.layout)) // a layout reads what it printed
+	return start
+}
+
+// CreatePartition makes a table's partition for the period that starts at from.
+func (d Postgres) CreatePartition(dataset, table string, p Period, from time.Time) string {
+	return fmt.Sprintf("CREATE TABLE %s PARTITION OF %s FOR VALUES FROM ('%s') TO ('%s')",
+		d.Table("", dataset, d.OwnedName(table, from.Format(p.layout))), d.Table("", dataset, table), from.Format(time.RFC3339), p.Next(from).Format(time.RFC3339))
+}
+
+// TimePartitions lists the direct partitions of the table that is its parameter, when that is split by a range of one
+// column of time. A row is a partition's quoted name, and its bounds in seconds since 1970. A default one has none.
+func (Postgres) TimePartitions() string {
+	seconds := func(bound string) string {
+		return "CASE " + bound + " WHEN 'MINVALUE' THEN '-Infinity' WHEN 'MAXVALUE' THEN 'Infinity' ELSE extract(epoch FROM btrim(" + bound + ", '''')::timestamptz) END"
+	}
+	return `
+SELECT c.oid::regclass::text, ` + seconds("b[1]") + `, ` + seconds("b[2]") + `
+FROM pg_catalog.pg_inherits i JOIN pg_catalog.pg_class c ON c.oid = i.inhrelid,
+  regexp_match(pg_catalog.pg_get_expr(c.relpartbound, 0), '^FOR VALUES FROM \((.*)\) TO \((.*)\)$') b
+WHERE i.inhparent = $1::regclass AND b IS NOT NULL ORDER BY 2`
+}
+
+// Relations lists the tables and views of the schema that is its parameter, each with a number that a new one of the
+// same name would not have.
+func (Postgres) Relations() string {
+	return `
+SELECT c.relname, c.oid FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE n.nspname = $1 AND c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition ORDER BY 1`
+}

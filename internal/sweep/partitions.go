@@ -1,0 +1,132 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// partitioner is a dialect in which partitions are tables that someone must create and drop.
+type partitioner interface {
+	TimePartitions() string
+	CreatePartition(dataset, table string, p dialect.Period, from time.Time) string
+}
+
+// partition spans seconds since 1970, which can be infinite.
+type partition struct {
+	table    string
+	from, to float64
+}
+
+// partitionsOf returns the time partitions of a table that this repository owns. Those of a source are its own tool's.
+func (s *Sweeper) partitionsOf(ctx context.Context, o *warehouse.Object) (d partitioner, partitions []partition, err error) {
+	d, ok := s.SQL.(partitioner)
+	if !ok || o.Mark != s.Project.Warehouse.Name || o.Partition == nil || o.Partition.By == "" {
+		return nil, nil, nil
+	}
+	rows, err := catalog.Rows(ctx, s.Warehouse, d.TimePartitions(), catalog.Table(s.SQL, o.Name))
+	for _, row := range rows {
+		p := partition{table: row[0]}
+		if p.from, err = strconv.ParseFloat(row[1], 64); err == nil {
+			p.to, err = strconv.ParseFloat(row[2], 64)
+		}
+		if err != nil {
+			break
+		}
+		partitions = append(partitions, p)
+	}
+	return d, partitions, err
+}
+
+// dropOldPartitions drops those that can hold only old rows. One that something depends on is emptied with the rest.
+func (r *oldRows) dropOldPartitions(ctx context.Context) error {
+	if r.column.Name != r.target.PartitionColumn {
+		return nil
+	}
+	_, partitions, err := r.partitionsOf(ctx, r.object)
+	if err != nil || len(partitions) == 0 {
+		return err
+	}
+	// The bounds were read in UTC, so the cutoff is too, whatever the column's type.
+	rows, err := catalog.Rows(ctx, r.Warehouse, "SELECT extract(epoch FROM CAST("+r.cutoff+" AS timestamptz))")
+	if err != nil {
+		return err
+	}
+	cutoff, err := strconv.ParseFloat(rows[0][0], 64)
+	dropped := 0
+	for _, p := range partitions {
+		if err != nil || p.to > cutoff {
+			continue
+		}
+		var held int64
+		if held, err = r.count(ctx, p.table); err != nil {
+			break
+		}
+		if _, refused := r.Warehouse.Transact(ctx, warehouse.Transaction{Statements: []string{"DROP TABLE " + p.table}}); refused == nil {
+			r.deleted, dropped = r.deleted+held, dropped+1
+		}
+	}
+	if err != nil || dropped == 0 {
+		return err
+	}
+	r.task.Message += fmt.Sprintf(", with %d whole partitions", dropped)
+	r.portions, _, err = catalog.Portions(ctx, r.Warehouse, r.SQL, r.target, r.condition("t"))
+	return err
+}
+
+// Partitions are made this far ahead, and at least for the next period, so that a few missed sweeps do no harm.
+var lookAhead = map[string]time.Duration{"hour": 48 * time.Hour, "day": 7 * 24 * time.Hour}
+
+func (s *Sweeper) upcomingPartitions(ctx context.Context, o *warehouse.Object) *Task {
+	if o.Record.Partition == nil || o.Retiring {
+		return nil
+	}
+	task := &Task{Object: o.Name, Action: CreatePartitions, Status: Pending, Owners: o.Record.Owners}
+	d, existing, err := s.partitionsOf(ctx, o)
+	if err != nil {
+		task.fail(err)
+		return task
+	}
+	if d == nil {
+		return nil
+	}
+
+	period, target := dialect.Periods[string(o.Partition.By)], catalog.TargetOf(s.SQL, s.Project.Warehouse.Dialect, o)
+	var statements, starts []string
+	last := period.Next(period.Start(s.Now.Add(lookAhead[target.By])))
+	for from := period.Start(s.Now); !from.After(last); from = period.Next(from) {
+		to := period.Next(from)
+		if slices.ContainsFunc(existing, func(p partition) bool { return p.from < float64(to.Unix()) && float64(from.Unix()) < p.to }) {
+			continue
+		}
+		// Rows that went to the default partition stay there. Moving them would fire triggers and foreign keys.
+		lower, _ := s.SQL.Cutoff(target.PartitionType, from, time.UTC)
+		upper, _ := s.SQL.Cutoff(target.PartitionType, to, time.UTC)
+		column := s.SQL.Identifier(target.PartitionColumn)
+		taken, err := s.count(ctx, "(SELECT 1 FROM "+target.Table+" WHERE "+column+" >= "+lower+" AND "+column+" < "+upper+" LIMIT 1) AS t")
+		if err != nil {
+			task.fail(err)
+			return task
+		}
+		if taken == 0 {
+			statements = append(statements, d.CreatePartition(o.Name.Dataset, o.Name.Object, period, from))
+			starts = append(starts, strings.TrimSuffix(from.Format("2006-01-02 15:04"), " 00:00"))
+		}
+	}
+	if statements == nil {
+		return nil
+	}
+	task.Message = fmt.Sprintf("%d by %s, from %s to %s", len(starts), target.By, starts[0], starts[len(starts)-1])
+	task.run = func(ctx context.Context) error {
+		_, err := s.Warehouse.Transact(ctx, warehouse.Transaction{Statements: statements})
+		return err
+	}
+	return task
+}

@@ -1,0 +1,131 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// oldRows is the retention of one table, at one moment.
+type oldRows struct {
+	*Sweeper
+	task   *Task
+	object *warehouse.Object
+	target dialect.Target
+	column *schema.Field
+	cutoff string // a literal
+
+	portions []dialect.Portion
+	deleted  int64
+	started  bool
+}
+
+func (r *oldRows) condition(alias string) string {
+	return alias + "." + r.SQL.Identifier(r.column.Name) + " < " + r.cutoff
+}
+
+func (s *Sweeper) retention(ctx context.Context, o *warehouse.Object) *Task {
+	policy := o.Record.Retention
+	if policy == nil {
+		return nil
+	}
+	kind := s.Project.Warehouse.Dialect
+	r := &oldRows{
+		Sweeper: s, object: o, target: catalog.TargetOf(s.SQL, kind, o), column: catalog.Column(kind, o, policy.Column),
+		task: &Task{Object: o.Name, Action: DeleteRows, Status: Done, Owners: o.Record.Owners},
+	}
+	inUTC := policy.Timezone == "" || policy.Timezone == "UTC"
+	if r.column != nil && r.column.Name == r.target.PartitionColumn && inUTC && o.PartitionExpiry == policy.Keep {
+		return nil // the service does it
+	}
+	if err := r.survey(ctx, policy); err != nil {
+		r.task.fail(err)
+	}
+	return r.task
+}
+
+func (r *oldRows) survey(ctx context.Context, policy *warehouse.Retention) (err error) {
+	zone, err := time.LoadLocation(policy.Timezone)
+	if err != nil {
+		return err
+	}
+	if r.column == nil {
+		return blocked{"it has no column " + policy.Column + " any more; change its retention block"}
+	}
+	var ok bool
+	if r.cutoff, ok = r.SQL.Cutoff(r.column.Type.Name, r.Now.Add(-policy.Keep), zone); !ok {
+		return blocked{fmt.Sprintf("%s is %s, which holds no time; change its retention block", r.column.Name, r.column.Type)}
+	}
+	if r.portions, r.task.Rows, err = catalog.Portions(ctx, r.Warehouse, r.SQL, r.target, r.condition("t")); err != nil {
+		return err
+	}
+	if !r.column.Required {
+		r.task.NullRows, err = r.count(ctx, r.target.Table+" AS t WHERE t."+r.SQL.Identifier(r.column.Name)+" IS NULL AND "+r.SQL.EveryPartition(r.target, "t"))
+	}
+	message := fmt.Sprintf("rows whose %s is more than %s old", r.column.Name, schema.DurationOf(policy.Keep).Text)
+	if r.task.Message = message; r.task.Rows > 0 {
+		r.task.Status = Pending
+		r.task.run = func(ctx context.Context) error {
+			r.task.Message = message
+			return r.delete(ctx)
+		}
+	}
+	return err
+}
+
+func (s *Sweeper) count(ctx context.Context, from string) (int64, error) {
+	rows, err := catalog.Rows(ctx, s.Warehouse, "SELECT COUNT(*) AS n FROM "+from)
+	if err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	return strconv.ParseInt(rows[0][0], 10, 64)
+}
+
+func (r *oldRows) delete(ctx context.Context) error {
+	if err := r.checkForeignKeys(ctx); err != nil {
+		return err
+	}
+	defer func() { r.task.Rows = r.deleted }()
+	if !r.started {
+		r.started = true
+		if err := r.dropOldPartitions(ctx); err != nil {
+			return err
+		}
+	}
+	for ; len(r.portions) > 0; r.portions = r.portions[1:] {
+		statement := "DELETE FROM " + r.portions[0].Table + " AS t WHERE " + r.condition("t") + " AND " + r.portions[0].Filter
+		changed, err := r.Warehouse.Transact(ctx, warehouse.Transaction{Statements: []string{statement}})
+		if err != nil {
+			return err
+		}
+		r.deleted += changed[0]
+	}
+	return nil
+}
+
+// checkForeignKeys refuses a deletion that would reach into rows whose loss nobody consented to, or that those would stop.
+func (r *oldRows) checkForeignKeys(ctx context.Context) error {
+	keys, err := catalog.ForeignKeys(ctx, r.Warehouse, r.SQL, r.object.Name)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		from := catalog.Table(r.SQL, key.Child) + " AS c WHERE EXISTS (SELECT 1 FROM " + r.target.Table + " AS t WHERE " + key.Join(r.SQL, "c", "t") + " AND " + r.condition("t") + ")"
+		if key.Child == r.object.Name {
+			from += " AND (" + r.condition("c") + ") IS NOT TRUE"
+		}
+		if rows, err := r.count(ctx, from); err != nil {
+			return err
+		} else if rows > 0 {
+			return blocked{fmt.Sprintf("%d rows of %s point at its old rows (%s, ON DELETE %s); give that table a retention that is no longer, or remove the key",
+				rows, key.Child, key.Name, key.OnDelete)}
+		}
+	}
+	return nil
+}

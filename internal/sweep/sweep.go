@@ -1,0 +1,162 @@
+// Package sweep enforces the applied policy where the warehouse does not: retention, expiry and partitions.
+package sweep
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Warehouse is what sweeping needs.
+type Warehouse interface {
+	catalog.Querier
+	Snapshot(context.Context, warehouse.Scope) (*warehouse.Snapshot, error)
+	Apply(context.Context, warehouse.Batch, warehouse.Progress) error
+	Transact(context.Context, warehouse.Transaction) ([]int64, error)
+	Load(context.Context, warehouse.Load) error
+	Read(ctx context.Context, table schema.Name, visit warehouse.Visit) error
+}
+
+// Dialect is the SQL that sweeping needs.
+type Dialect interface {
+	catalog.Dialect
+	dialect.Cutoffs
+}
+
+// Action says what a task does.
+type Action string
+
+// The actions.
+const (
+	DeleteRows       Action = "delete-rows"
+	CreatePartitions Action = "create-partitions"
+	SetExpiry        Action = "set-expiry"
+	Drop             Action = "drop"
+	// Watch does nothing: it warns of an object that the warehouse itself is about to delete from under a reader.
+	Watch Action = "watch"
+)
+
+// Status says how a task stands.
+type Status string
+
+// The statuses.
+const (
+	Pending Status = "pending"
+	Done    Status = "done"    // or there was nothing to do
+	Held    Status = "held"    // left alone on purpose, and worth a look
+	Blocked Status = "blocked" // the policy cannot be enforced until someone acts
+	Failed  Status = "failed"
+)
+
+// Task is one thing to do to one object.
+type Task struct {
+	Object  schema.Name `json:"object"`
+	Action  Action      `json:"action"`
+	Status  Status      `json:"status"`
+	Message string      `json:"message"`
+	// Rows are those to be deleted, and then those that were. NullRows have no time, and are kept.
+	Rows     int64    `json:"rows"`
+	NullRows int64    `json:"null_rows"`
+	Owners   []string `json:"-"`
+
+	run func(context.Context) error
+}
+
+// blocked is a reason why a task must not go on.
+type blocked struct{ reason string }
+
+func (b blocked) Error() string { return b.reason }
+
+func (t *Task) fail(err error) {
+	t.Status, t.Message = Failed, err.Error()
+	if _, ok := errors.AsType[blocked](err); ok || warehouse.CauseOf(err) == warehouse.StreamingBuffer {
+		t.Status = Blocked
+	}
+}
+
+// Sweeper looks at one warehouse. Its Input needs the project, the rules and the clock.
+type Sweeper struct {
+	plan.Input
+	Warehouse Warehouse
+	SQL       Dialect
+}
+
+// Survey returns what there is to do, and writes nothing. The policy is the one that was applied. The checkout can
+// only hold something back.
+func (s *Sweeper) Survey(ctx context.Context) ([]*Task, error) {
+	if err := s.Read(ctx); err != nil {
+		return nil, err
+	}
+	defaults, due, err := s.defaultExpiries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tasks := slices.Concat(s.expiries(due), defaults)
+	dropped := map[schema.Name]bool{}
+	for _, t := range tasks {
+		dropped[t.Object] = dropped[t.Object] || t.Action == Drop && t.Status == Pending
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(s.Snapshot.Objects), schema.Name.Compare) {
+		if o := s.Snapshot.Objects[name]; o.Record != nil && !dropped[name] {
+			tasks = append(tasks, s.retention(ctx, o), s.upcomingPartitions(ctx, o))
+		}
+	}
+	for name, reason := range s.Snapshot.Unreadable {
+		if o := s.Project.Object(name); o != nil && slices.ContainsFunc(s.Project.Retentions, func(r *schema.Retention) bool { return r.Object == name }) {
+			tasks = append(tasks, &Task{Object: name, Action: DeleteRows, Status: Failed, Message: "cannot read it: " + reason, Owners: o.Owners})
+		}
+	}
+	tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return t == nil })
+	slices.SortStableFunc(tasks, func(a, b *Task) int { return a.Object.Compare(b.Object) })
+	return tasks, ctx.Err()
+}
+
+// Read takes a fresh snapshot, with all that may read what expires, and resolves the lineage against it.
+func (s *Sweeper) Read(ctx context.Context, also ...schema.Name) (err error) {
+	s.Graph = lineage.Analyze(s.Project)
+	scope := plan.Scope(s.Project, s.Graph)
+	scope.Objects = append(scope.Objects, also...)
+	if s.Snapshot, err = s.Warehouse.Snapshot(ctx, scope); err != nil {
+		return err
+	}
+	scope.Known, scope.Contents = s.Snapshot, s.datasetsWithDefaults()
+	for _, o := range s.Snapshot.Objects {
+		scope.Readers = scope.Readers || s.expires(o)
+	}
+	if scope.Readers || len(scope.Contents) > 0 {
+		if s.Snapshot, err = s.Warehouse.Snapshot(ctx, scope); err != nil {
+			return err
+		}
+	}
+	s.Graph = plan.Resolve(s.Input)
+	return nil
+}
+
+// Run does the pending tasks. One that fails hides no other, and is tried again if others succeed, since those may
+// have been in its way: a view over a table, or the rows that point at its rows.
+func Run(ctx context.Context, tasks []*Task, progress func(*Task)) {
+	waiting := slices.DeleteFunc(slices.Clone(tasks), func(t *Task) bool { return t.Status != Pending })
+	for before := len(waiting) + 1; 0 < len(waiting) && len(waiting) < before; {
+		before = len(waiting)
+		waiting = slices.DeleteFunc(waiting, func(t *Task) bool {
+			if ctx.Err() != nil {
+				return false
+			}
+			if err := t.run(ctx); err != nil {
+				t.fail(err)
+				return false
+			}
+			t.Status = Done
+			progress(t)
+			return true
+		})
+	}
+}

@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Holders says which of some objects cannot go, each with the readers that stay: those in the warehouse now, and
+// those that the project declares. in.Graph is as Resolve returns it.
+func Holders(in Input, going []schema.Name) map[schema.Name][]string {
+	p, leaving := newPlanner(in), map[schema.Name]bool{}
+	for _, name := range going {
+		leaving[name] = true
+	}
+	return holdBack(leaving, func(name schema.Name) []schema.Name {
+		readers := p.readersOf(name)
+		for _, dependant := range valueOf(in.Snapshot.Objects[name]).Dependants {
+			if dependant.View != (schema.Name{}) && !slices.Contains(readers, dependant.View) {
+				readers = append(readers, dependant.View)
+			}
+		}
+		return readers
+	})
+}
+
+// Keep returns the writes that veto the retirement of an object, and of all that it reads, which could otherwise
+// expire beneath it. There are none if it is kept already. in.Graph is as Resolve returns it.
+func Keep(in Input, name schema.Name) ([]*warehouse.Change, error) {
+	owner := in.Project.Warehouse.Name
+	switch live := in.Snapshot.Objects[name]; {
+	case live == nil:
+		return nil, fmt.Errorf("%s is not in the warehouse; if it has expired, dpctl restore %[1]s gives its definition back", name)
+	case live.Mark != owner && live.Mark != "":
+		return nil, fmt.Errorf("%s belongs to the repository named %s; keep it from there", name, live.Mark)
+	case !live.Retiring && live.Record != nil && !live.Record.ExpiresAt.IsZero():
+		return nil, fmt.Errorf("%s is not retiring: it expires by its block's expires_at, so remove that", name)
+	case !live.Retiring:
+		return nil, fmt.Errorf("%s is not retiring, so there is nothing to veto", name)
+	}
+
+	var changes []*warehouse.Change
+	seen := map[schema.Name]bool{}
+	for queue := []schema.Name{name}; len(queue) > 0; queue = queue[1:] {
+		live := in.Snapshot.Objects[queue[0]]
+		if live == nil || seen[live.Name] {
+			continue
+		}
+		seen[live.Name], queue = true, append(queue, valueOf(in.Graph.Node(live.Name)).Reads...)
+		if live.Retiring && !isKept(live) && live.Mark == owner {
+			text, _ := splitFooter(live.Description)
+			kept := footer{owner: owner, retiring: "no longer, since someone kept it", owners: valueOf(live.Record).Owners}
+			changes = append(changes, &warehouse.Change{
+				Name: live.Name, Kind: live.Kind, Live: live, Record: live.Record,
+				Expires: new(time.Time{}), Description: new(joinFooter(text, kept.fit(in.Rules.DescriptionLimit, text))),
+			})
+		}
+	}
+	return changes, nil
+}

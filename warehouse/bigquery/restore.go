@@ -1,0 +1,35 @@
+package bigquery
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// LatestBackup returns this repository's newest backup of an object, or nil.
+func (w *Warehouse) LatestBackup(ctx context.Context, name schema.Name) (latest *warehouse.Backup, err error) {
+	table := w.ownTable("backups")
+	err = w.Read(ctx, table, func(row []warehouse.Value) error {
+		if err := warehouse.CheckRow(table, row, len(backupsSchema)); err != nil || row[2].Text != name.String() {
+			return err
+		}
+		seconds, err := strconv.ParseFloat(row[1].Text, 64)
+		if err != nil {
+			return err
+		}
+		backup := &warehouse.Backup{TakenAt: time.Unix(int64(seconds), 0).UTC(), Reason: row[3].Text, SQL: row[5].Text, Definition: row[6].Text}
+		var saved attachments
+		if err := json.Unmarshal([]byte(backup.Definition), &saved); err != nil {
+			return err
+		}
+		if backup.Materialized = saved.Table != nil && saved.Table.MaterializedView != nil; latest == nil || backup.TakenAt.After(latest.TakenAt) {
+			latest = backup
+		}
+		return nil
+	})
+	return latest, err
+}

@@ -1,0 +1,26 @@
+package postgres
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// LatestBackup returns this repository's newest backup of an object, or nil.
+func (w *Warehouse) LatestBackup(ctx context.Context, name schema.Name) (backup *warehouse.Backup, err error) {
+	_, err = w.Query(ctx, warehouse.Query{
+		SQL:        "SELECT taken_at, reason, sql, definition FROM dpctl.backups WHERE (warehouse, dataset, name) = ($1, $2, $3) ORDER BY id DESC LIMIT 1",
+		Parameters: []string{w.name, name.Dataset, name.Object},
+	}, func(row []warehouse.Value) (err error) {
+		backup = &warehouse.Backup{Reason: row[1].Text, SQL: row[2].Text, Definition: row[3].Text, Materialized: strings.HasPrefix(row[3].Text, "CREATE MATERIALIZED")}
+		backup.TakenAt, err = time.Parse(time.DateTime+"-07", row[0].Text)
+		return err
+	})
+	if warehouse.CauseOf(err) == warehouse.MissingObject {
+		return nil, nil
+	}
+	return backup, err
+}
