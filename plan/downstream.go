@@ -128,7 +128,7 @@ func (d *downstream) followColumns(impact *Impact, e *effect, node *lineage.Node
 		return ref.Object != node.Name && d.touches(d.effects[ref.Object], ref.Column)
 	}
 	uses, flows := map[string]bool{}, map[lineage.ColumnRef]bool{}
-	for _, version := range []*lineage.Node{d.today.Node(node.Name), node} {
+	for _, version := range []*lineage.Node{cmp.Or(d.today.Node(node.Name), node), node} {
 		for _, c := range version.Columns {
 			for _, from := range c.From {
 				if flows[from] = true; touched(from) && !slices.Contains(e.values, c.Name) {

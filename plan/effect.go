@@ -101,6 +101,9 @@ func (p *planner) compareColumns(e *effect, prefix string, before, after []linea
 // lineageToday returns the lineage of some objects as the warehouse has them now. The plan's own graph cannot say
 // who uses a column that the plan removes.
 func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
+	if p.BaseGraph != nil {
+		return p.BaseGraph
+	}
 	var relations []lineage.Relation
 	for _, node := range p.Graph.Nodes {
 		if node.Dashboard != nil || node.Check != nil {

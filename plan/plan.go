@@ -31,6 +31,8 @@ type Input struct {
 	Findings schema.Diagnostics
 	// Offline means that the Snapshot is one that Assume made, and that nothing was dry-run.
 	Offline bool
+	// BaseGraph is the lineage that an offline Snapshot was assumed from. It saves working that out again.
+	BaseGraph *lineage.Graph
 }
 
 // Plan is what an apply would do.

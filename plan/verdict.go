@@ -69,7 +69,7 @@ var faults = []lineage.ProblemKind{lineage.UnknownColumn, lineage.AmbiguousColum
 
 // newFault returns a certain fault that lineage finds in a node's planned SQL and not in today's.
 func (d *downstream) newFault(node *lineage.Node) (message string, brokenToday bool) {
-	today := d.today.Node(node.Name).Problems
+	today := valueOf(d.today.Node(node.Name)).Problems
 	for _, problem := range node.Problems {
 		if !slices.Contains(faults, problem.Kind) || node.AssumedReads() != nil {
 			continue

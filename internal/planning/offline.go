@@ -23,7 +23,7 @@ func Offline(base *schema.Project, request Request) *Result {
 	in.Findings = lint.Run(lint.Input{Project: in.Project, Graph: in.Graph, Baseline: request.Baseline})
 	assuming.Wait()
 
-	in.Snapshot = before.Snapshot
+	in.Snapshot, in.BaseGraph = before.Snapshot, before.Graph
 	in.Graph = plan.Resolve(in)
 	return &Result{Input: in, Plan: plan.Make(in)}
 }
