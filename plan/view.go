@@ -77,7 +77,7 @@ func (p *planner) outputChange(s *subject) (before, after string, differ bool) {
 	switch {
 	case s.resolvedDiffers():
 		before, after = listDifference(s.applied.Resolved, s.record.Resolved)
-	case planned != nil && !(len(planned) == len(s.live.Columns) && p.startsWith(planned, s.live.Columns)):
+	case planned != nil && (len(planned) != len(s.live.Columns) || !p.startsWith(planned, s.live.Columns)):
 		before, after = listDifference(showFields(fieldsOf(s.live.Columns)), showFields(planned))
 	}
 	return before, after, before != after

@@ -39,11 +39,11 @@ func TestCtrlCLeavesABlockedChangeNotDone(t *testing.T) {
 		}
 	}
 	must(t, command.Process.Signal(os.Interrupt))
-	<-exited
+	err = <-exited
 
 	const want = "Not done (1)\n  update s.t\n\nApplied 0 of 1 change. Another apply finishes the rest.\ndpctl: interrupted\n"
 	if code := command.ProcessState.ExitCode(); code != 1 || !strings.HasSuffix(output.String(), want) {
-		t.Fatalf("exit code %d:\n%s", code, output)
+		t.Fatalf("apply ended with %v:\n%s", err, output)
 	}
 	_, err = w.conn.Exec(t.Context(), "ROLLBACK")
 	must(t, err)
