@@ -42,6 +42,7 @@ var blockTypes = []blockType{
 	{"allow", []string{"hazard-id"}, decodeAllow},
 	{"check", []string{"name"}, decodeCheck},
 	{"job", []string{"name"}, decodeJob},
+	{"usage", nil, decodeUsage},
 }
 
 type loader struct {

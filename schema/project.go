@@ -17,6 +17,7 @@ type Project struct {
 	Allows      []*Allow
 	Checks      []*Check
 	Jobs        []*Job
+	Usage       *Usage // nil without the block
 	Lint        Lint
 }
 

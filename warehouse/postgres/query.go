@@ -63,7 +63,7 @@ func execute(ctx context.Context, conn *pgx.Conn, sql string, parameters []strin
 	for i, parameter := range parameters {
 		values[i], types[i] = append([]byte{}, parameter...), pgtype.TextOID
 	}
-	return conn.PgConn().ExecParams(ctx, sql+"\n", values, types, nil, nil)
+	return conn.PgConn().ExecParams(ctx, sql+"\n"+ownMarker, values, types, nil, nil)
 }
 
 // columnsOf names built-in types, without their lengths. Any other type stays unknown.

@@ -1,0 +1,125 @@
+package lineage
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage/internal/statement"
+	"github.com/dpctl/dpctl/lineage/internal/tree"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Touches returns the objects that a statement from a warehouse's history reads, and those that it only writes or
+// maintains. A name that the session would have qualified has no dataset. It is exact for a query that parses, and
+// otherwise errs towards a read, so some of the names may not be objects at all.
+func Touches(w schema.Warehouse, sql string) (reads, writes []schema.Name) {
+	front := frontEndFor(w)
+	if s, problem := scan(front, sql); problem != nil {
+		reads = everyWord(sql)
+	} else if tables, ok := tablesOfQuery(front, s); ok {
+		reads = tables
+	} else {
+		reads, writes = namesInTokens(front, s)
+	}
+	reads = slices.DeleteFunc(reads, func(name schema.Name) bool { return name.Object == "" || slices.Contains(writes, name) })
+	slices.SortFunc(reads, schema.Name.Compare)
+	slices.SortFunc(writes, schema.Name.Compare)
+	return slices.Compact(reads), slices.Compact(writes)
+}
+
+var wordOrQuoted = regexp.MustCompile(`"[^"]+"|[\pL\pN_$]+\*?`)
+
+func everyWord(sql string) (names []schema.Name) {
+	for _, word := range wordOrQuoted.FindAllString(sql, -1) {
+		names = append(names, schema.Name{Object: strings.Trim(word, `"`)}, schema.Name{Object: strings.ToLower(word)})
+	}
+	return names
+}
+
+func tablesOfQuery(front frontEnd, s *statement.Source) (names []schema.Name, ok bool) {
+	layout, ok := s.Layout()
+	if !ok || layout.Header != nil || layout.Second > 0 || !s.StartsLikeQuery(layout) {
+		return nil, false
+	}
+	const sessionDataset = "?"
+	q, problem := front.Lower(s.ForParser(layout), sessionDataset)
+	if problem != nil || q.Body == nil || len(q.Problems) > 0 {
+		return nil, false
+	}
+	for _, t := range q.Tables {
+		name := t.Name
+		if !strings.Contains(s.Text[t.Start:t.End], ".") {
+			name.Dataset = ""
+		}
+		names = append(names, name)
+	}
+	return names, true
+}
+
+// namesInTokens takes every path that stands where a table can for one.
+func namesInTokens(front frontEnd, s *statement.Source) (reads, writes []schema.Name) {
+	maintains, several := onlyMaintains(s), s.First(statement.Semicolon) >= 0 && s.First(statement.Semicolon) < len(s.Tokens)-1
+	for i := 0; i < len(s.Tokens); i++ {
+		if !isName(s, i) {
+			continue
+		}
+		first := i
+		for i+1 < len(s.Tokens) && continuesPath(s, i+1) {
+			i++
+		}
+		name := front.ObjectName(s, tree.Span{Start: int(s.Tokens[first].Start), End: int(s.Tokens[i].End)})
+		switch before := skipBack(s, first-1, "ONLY", "EXISTS", "NOT", "IF"); {
+		case name.Object == "":
+		case maintains && !several || isTarget(s, before, i+1):
+			writes = append(writes, name)
+		case name.Dataset != "" || s.Is(before, "FROM", "JOIN", "USING", "TABLE", "COPY", "CLONE") || s.Has(before, statement.Comma) || s.Has(before, statement.Open):
+			reads = append(reads, name)
+		}
+	}
+	return reads, writes
+}
+
+func isName(s *statement.Source, i int) bool {
+	return s.Has(i, statement.Word) || s.Has(i, statement.Quoted)
+}
+
+// continuesPath also joins what the lexer splits in my-project.ds.events_*.
+func continuesPath(s *statement.Source, i int) bool {
+	touching := s.Tokens[i].Start == s.Tokens[i-1].End
+	dashed := s.Image(i) == "-" || s.Image(i-1) == "-" || s.Has(i-1, statement.Literal) && isName(s, i)
+	return s.Has(i, statement.Dot) || s.Has(i-1, statement.Dot) || touching && (dashed || s.Image(i) == "*")
+}
+
+func skipBack(s *statement.Source, i int, keywords ...string) int {
+	for s.Is(i, keywords...) {
+		i--
+	}
+	return i
+}
+
+// isTarget reports whether the name between two tokens is what the statement writes.
+func isTarget(s *statement.Source, before, after int) bool {
+	if s.Is(0, "COPY") && before == 0 {
+		if s.Has(after, statement.Open) {
+			after = s.Closing(after) + 1
+		}
+		return s.Is(after, "FROM")
+	}
+	return s.Is(before, "INTO", "INSERT", "MERGE", "DELETE") ||
+		s.Is(before, "UPDATE") && !s.Is(before-1, "FOR", "KEY") ||
+		s.Is(before, "FROM") && s.Is(before-1, "DELETE") ||
+		s.Is(before, "TABLE", "VIEW") && s.Is(skipBack(s, before-1, "OR", "REPLACE", "TEMP", "TEMPORARY", "UNLOGGED", "MATERIALIZED", "SNAPSHOT"), "CREATE")
+}
+
+// onlyMaintains reports whether a statement passes no row on, whatever it names.
+func onlyMaintains(s *statement.Source) bool {
+	if !s.Is(0, "CREATE") {
+		return s.Is(0, "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE", "VACUUM", "ANALYZE", "CLUSTER", "REINDEX", "TRUNCATE", "LOCK")
+	}
+	kind := 1
+	for s.Is(kind, "OR", "REPLACE", "TEMP", "TEMPORARY", "UNLOGGED", "RECURSIVE", "UNIQUE") {
+		kind++
+	}
+	return s.Is(kind, "VIEW", "INDEX", "TRIGGER", "POLICY", "STATISTICS")
+}

@@ -1,0 +1,41 @@
+package lineage_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+func TestTouchesTellsReadsFromWrites(t *testing.T) {
+	postgres, bigQuery := schema.Warehouse{Dialect: schema.Postgres}, schema.Warehouse{Dialect: schema.BigQuery, Project: "acme-1"}
+	for _, c := range []struct {
+		warehouse schema.Warehouse
+		sql, want string // of the names that start with t or hold ".t"
+	}{
+		{postgres, `WITH tc AS (SELECT $1) SELECT tx FROM tc, a.t1 JOIN t2 USING (id) WHERE x = 'a.t3' -- a.t4`, "[t2 a.t1] []"},
+		{postgres, `INSERT INTO a.t1 SELECT * FROM a.t1, A."t X"`, "[a.t X] [a.t1]"},
+		{postgres, `WITH gone AS (DELETE FROM ONLY t1 USING t2 RETURNING *) SELECT * FROM gone`, "[t2] [t1]"},
+		{postgres, `UPDATE a.t1 SET x = $1 FROM t2`, "[t2] [a.t1]"},
+		{postgres, `SELECT * FROM a.t1 FOR UPDATE`, "[a.t1] []"},
+		{postgres, `COPY a.t1 (x, y) TO STDOUT`, "[a.t1] []"},
+		{postgres, `COPY a.t1 (x, y) FROM STDIN`, "[] [a.t1]"},
+		{postgres, `DECLARE c CURSOR FOR SELECT * FROM t1`, "[t1] []"},
+		{postgres, `CREATE OR REPLACE VIEW a.t1 AS SELECT * FROM a.t2`, "[] [a.t1 a.t2]"},
+		{postgres, `CREATE TABLE IF NOT EXISTS a.t1 AS SELECT * FROM a.t2`, "[a.t2] [a.t1]"},
+		{postgres, `SELECT * FROM T1 WHERE x = 'cut short`, "[t1] []"},
+		{bigQuery, "SELECT * FROM `acme-1.a.t1`, other.a.t2, t3, `a.t4_*`", "[t3 a.t1 a.t4_* other:a.t2] []"},
+		{bigQuery, "MERGE acme-1.a.t1 USING acme-1.a.t2 ON TRUE WHEN MATCHED THEN DELETE", "[a.t2] [a.t1]"},
+		{bigQuery, "EXPORT DATA OPTIONS (uri = '') AS SELECT * FROM a.t1_*", "[a.t1_*] []"},
+		{bigQuery, "#legacySQL\nSELECT x FROM [acme-1:a.t1]", "[t1] []"},
+	} {
+		reads, writes := lineage.Touches(c.warehouse, c.sql)
+		other := func(name schema.Name) bool { return !strings.HasPrefix(name.Object, "t") }
+		if got := fmt.Sprint(slices.DeleteFunc(reads, other), slices.DeleteFunc(writes, other)); got != c.want {
+			t.Errorf("%s\ngot  %s\nwant %s", c.sql, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,267 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// observation is the counters of a whole database at one moment.
+type observation struct {
+	at                    time.Time
+	tablesReset           time.Time
+	tracksTables, standby bool
+	relations             []*counted
+	byName                map[schema.Name]*counted
+	byObject              map[string][]*counted
+
+	// unavailable says why pg_stat_statements gives nothing, or is empty.
+	unavailable     string
+	hidden          bool
+	statementsReset time.Time
+	evictions       int64
+	statements      []countedStatement
+}
+
+// counted is a relation with its statistics.
+type counted struct {
+	oid     uint32
+	name    schema.Name
+	relkind byte
+	owner   string
+	scans   int64
+	// lastScan is zero before PostgreSQL 16. earliestTrace is the oldest time that the statistics have for it.
+	lastScan, earliestTrace time.Time
+	root                    *counted   // itself, unless it is a partition
+	reads                   []*counted // of a view
+	inRoutine               bool
+	// Those of a root take in its partitions.
+	bytes         int64
+	lastScanOfAny time.Time
+}
+
+// key holds the name too, because what was read under an old name says nothing of the new one.
+func (r *counted) key() string { return fmt.Sprintf("relation %d %s", r.oid, r.name) }
+
+func (r *counted) hasCounters() bool { return r.relkind != 'v' && r.relkind != 'f' }
+
+// walk visits what a read of the relation reads, itself included.
+func (r *counted) walk(visited map[*counted]bool) {
+	if !visited[r.root] {
+		visited[r.root] = true
+		for _, inner := range r.reads {
+			inner.walk(visited)
+		}
+	}
+}
+
+// countedStatement is an entry of pg_stat_statements, without its text.
+type countedStatement struct {
+	key          string
+	calls, bytes int64
+	// activity has only its principal and its objects. It is nil for dpctl's own statements, and for maintenance.
+	activity *warehouse.Activity
+	// scans are the tables whose counters it can have moved.
+	scans map[*counted]bool
+}
+
+// A crash clears every counter, and shows only in those of the whole server. A reset of one table dates the database's.
+const selectStatisticsState = `
+SELECT greatest(d.stats_reset, least(a.stats_reset, b.stats_reset)), current_setting('track_counts')::bool, pg_is_in_recovery(),
+       (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'pg_stat_statements')
+FROM pg_stat_database d, pg_stat_archiver a, pg_stat_bgwriter b WHERE d.datname = current_database()`
+
+// Going through JSON reads the columns that came with PostgreSQL 16 on any version. A size waits for no lock:
+// that of a table which someone holds exclusively is the planner's estimate.
+const selectCounted = `
+WITH held AS MATERIALIZED (SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation IS NOT NULL)
+SELECT c.oid, n.nspname, c.relname, c.relkind, pg_get_userbyid(c.relowner),
+       coalesce((SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid AND c.relispartition), 0),
+       CASE WHEN c.relkind NOT IN ('r', 'm') THEN 0
+            WHEN c.oid IN (SELECT relation FROM held) THEN c.relpages::int8 * current_setting('block_size')::int8
+            ELSE coalesce(pg_total_relation_size(c.oid), 0) END,
+       coalesce(s.seq_scan, 0) + coalesce(s.idx_scan, 0), greatest(late.seq, late.idx),
+       least(late.seq, late.idx, s.last_vacuum, s.last_autovacuum, s.last_analyze, s.last_autoanalyze)
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN pg_stat_all_tables s ON s.relid = c.oid,
+     LATERAL (SELECT (j ->> 'last_seq_scan')::timestamptz, (j ->> 'last_idx_scan')::timestamptz FROM to_jsonb(s) j) late (seq, idx)
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
+  AND n.nspname NOT IN ('pg_catalog', 'information_schema', '` + schema.RecordsDataset + `', '` + schema.PrivateDataset + `')
+  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e' AND c.relkind = 'v')`
+
+const selectViewInputs = `
+SELECT DISTINCT r.ev_class, d.refobjid FROM pg_rewrite r JOIN pg_class v ON v.oid = r.ev_class AND v.relkind = 'v'
+JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_class'::regclass`
+
+const selectRoutineBodies = `
+SELECT lower(coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)) FROM pg_proc p
+WHERE p.pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')`
+
+// A nested statement's buffers are in its caller's too.
+const selectStatements = `
+SELECT format('statement %%s %%s %%s', userid, queryid, toplevel), pg_get_userbyid(userid), CASE WHEN queryid IS NOT NULL THEN query END, calls,
+       CASE WHEN toplevel THEN (shared_blks_hit + shared_blks_read) * current_setting('block_size')::int8 ELSE 0 END
+FROM %s.pg_stat_statements WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())`
+
+const selectStatementsState = `
+SELECT stats_reset, dealloc, current_setting('pg_stat_statements.track') <> 'none' AND current_setting('pg_stat_statements.track_utility')::bool
+       AND current_setting('compute_query_id') <> 'off'
+FROM %s.pg_stat_statements_info`
+
+// observe reads the tables before the statements, so that every scan that it sees has its statement on record.
+func observe(ctx context.Context, conn *pgx.Conn, request warehouse.UsageRequest) (*observation, error) {
+	o := &observation{at: request.Now.UTC(), byName: map[schema.Name]*counted{}, byObject: map[string][]*counted{}}
+	var reset pgtype.Timestamptz
+	var extension pgtype.Text
+	if err := conn.QueryRow(ctx, selectStatisticsState).Scan(&reset, &o.tracksTables, &o.standby, &extension); err != nil {
+		return nil, err
+	}
+	o.tablesReset = reset.Time.UTC()
+	if err := o.readRelations(ctx, conn); err != nil {
+		return nil, err
+	}
+	if err := o.readRoutines(ctx, conn); err != nil {
+		return nil, err
+	}
+	if !extension.Valid {
+		o.unavailable = "add pg_stat_statements to shared_preload_libraries, and run CREATE EXTENSION pg_stat_statements"
+		return o, nil
+	}
+	err := o.readStatements(ctx, conn, extension.String, request)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && ctx.Err() == nil {
+		o.unavailable, o.statements, err = "pg_stat_statements cannot be read ("+refusal.Message+")", nil, nil
+	}
+	return o, err
+}
+
+func (o *observation) readRelations(ctx context.Context, conn *pgx.Conn) error {
+	byOID, parents := map[uint32]*counted{}, map[*counted]uint32{}
+	var r counted
+	var from, to uint32
+	var lastScan, earliest pgtype.Timestamptz
+	err := scanEach(ctx, conn, selectCounted, nil,
+		[]any{&r.oid, &r.name.Dataset, &r.name.Object, &r.relkind, &r.owner, &to, &r.bytes, &r.scans, &lastScan, &earliest}, func() {
+			found := new(r)
+			found.lastScan, found.earliestTrace = lastScan.Time.UTC(), earliest.Time.UTC()
+			o.relations, o.byObject[r.name.Object] = append(o.relations, found), append(o.byObject[r.name.Object], found)
+			byOID[r.oid], o.byName[r.name], parents[found] = found, found, to
+		})
+	if err != nil {
+		return err
+	}
+	for _, r := range o.relations {
+		for r.root = r; byOID[parents[r.root]] != nil; {
+			r.root = byOID[parents[r.root]]
+		}
+		if r.root.lastScanOfAny = later(r.root.lastScanOfAny, r.lastScan); r.root != r {
+			r.root.bytes += r.bytes
+		}
+	}
+	return scanEach(ctx, conn, selectViewInputs, nil, []any{&from, &to}, func() {
+		if view, input := byOID[from], byOID[to]; view != nil && input != nil {
+			view.reads = append(view.reads, input)
+		}
+	})
+}
+
+var plainWord = regexp.MustCompile(`[\pL\pN_]+`)
+
+// readRoutines finds what a function may read, since pg_stat_statements shows only the call.
+func (o *observation) readRoutines(ctx context.Context, conn *pgx.Conn) error {
+	words, reached := map[string]bool{}, map[*counted]bool{}
+	var body string
+	err := scanEach(ctx, conn, selectRoutineBodies, nil, []any{&body}, func() {
+		for _, word := range plainWord.FindAllString(body, -1) {
+			words[word] = true
+		}
+	})
+	for _, r := range o.relations {
+		if len(words) > 0 && !slices.ContainsFunc(plainWord.FindAllString(strings.ToLower(r.name.Object), -1), func(word string) bool { return !words[word] }) {
+			r.walk(reached)
+		}
+	}
+	for r := range reached {
+		r.inRoutine = true
+	}
+	return err
+}
+
+func (o *observation) readStatements(ctx context.Context, conn *pgx.Conn, extensionSchema string, request warehouse.UsageRequest) error {
+	var s countedStatement
+	var role string
+	var text pgtype.Text
+	err := scanEach(ctx, conn, fmt.Sprintf(selectStatements, extensionSchema), nil, []any{&s.key, &role, &text, &s.calls, &s.bytes}, func() {
+		if o.hidden = o.hidden || !text.Valid; text.Valid {
+			s.activity, s.scans = o.understand(role, text.String, request)
+			o.statements = append(o.statements, s)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var tracksAll bool
+	if err := conn.QueryRow(ctx, fmt.Sprintf(selectStatementsState, extensionSchema)).Scan(&o.statementsReset, &o.evictions, &tracksAll); err != nil {
+		return err
+	}
+	if o.statementsReset = o.statementsReset.UTC(); !tracksAll {
+		o.unavailable, o.statements = "turn on pg_stat_statements.track, pg_stat_statements.track_utility and compute_query_id", nil
+	}
+	return nil
+}
+
+var changesRows = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*(INSERT|UPDATE|DELETE|MERGE|COPY|WITH)\b`)
+
+func (o *observation) understand(role, sql string, request warehouse.UsageRequest) (activity *warehouse.Activity, scans map[*counted]bool) {
+	reads, writes := request.Touches(sql)
+	activity, scans = &warehouse.Activity{Principal: role}, map[*counted]bool{}
+	for _, r := range o.resolve(reads) {
+		activity.Named = append(activity.Named, r.name)
+		r.walk(scans)
+	}
+	for r := range scans {
+		if r.hasCounters() {
+			activity.Tables = append(activity.Tables, r.name)
+		}
+	}
+	slices.SortFunc(activity.Tables, schema.Name.Compare)
+	writesRows := changesRows.MatchString(sql)
+	for _, r := range o.resolve(writes) {
+		if r.walk(scans); !writesRows {
+			continue
+		}
+		// Writing through a view is a use of the view.
+		if r.hasCounters() {
+			activity.Written = append(activity.Written, r.name)
+		} else {
+			activity.Named = append(activity.Named, r.name)
+		}
+	}
+	if strings.HasSuffix(strings.TrimSpace(sql), ownMarker) || len(activity.Named)+len(activity.Written) == 0 {
+		return nil, scans
+	}
+	return activity, scans
+}
+
+// resolve takes a bare name for every relation of that name, as the session's search path is not on record.
+func (o *observation) resolve(names []schema.Name) (found []*counted) {
+	for _, name := range names {
+		for _, r := range o.byObject[name.Object] {
+			if (name.Dataset == "" || name.Dataset == r.name.Dataset) && !slices.Contains(found, r.root) {
+				found = append(found, r.root)
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b *counted) int { return a.name.Compare(b.name) })
+	return found
+}
