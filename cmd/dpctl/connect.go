@@ -8,6 +8,7 @@ import (
 	"github.com/dpctl/dpctl/apply"
 	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/internal/localpg"
+	"github.com/dpctl/dpctl/internal/monitor"
 	"github.com/dpctl/dpctl/internal/planning"
 	"github.com/dpctl/dpctl/internal/sweep"
 	"github.com/dpctl/dpctl/schema"
@@ -25,11 +26,13 @@ type connection interface {
 	Transact(context.Context, warehouse.Transaction) (changed []int64, err error)
 	Load(context.Context, warehouse.Load) error
 	Read(ctx context.Context, ownTable schema.Name, visit warehouse.Visit) error
+	Usage(context.Context, warehouse.UsageRequest) (*warehouse.Usage, error)
 	LatestBackup(context.Context, schema.Name) (*warehouse.Backup, error)
 }
 
 // sqlDialect is what the features need of either dialect.
 type sqlDialect interface {
+	monitor.Dialect
 	sweep.Dialect
 }
 

@@ -74,7 +74,8 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringArrayVar(&a.variableFiles, "var-file", nil, "read variables from a `FILE` of name = value lines")
 	flags.BoolVar(&a.local, "local", false, "use a private PostgreSQL that dpctl runs for this project")
 	root.AddCommand(a.initCommand(), a.importCommand(), a.fmtCommand(), a.lintCommand(), a.lineageCommand(), a.planCommand(), a.applyCommand(), a.localCommand())
-	root.AddCommand(a.runCommand(), a.sweepCommand(), a.keepCommand(), a.restoreCommand())
+	root.AddCommand(a.checkCommand(), a.runCommand(), a.sweepCommand(), a.keepCommand(), a.restoreCommand())
+	root.AddCommand(a.usageCommand())
 	return root
 }
 

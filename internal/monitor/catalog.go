@@ -1,0 +1,104 @@
+package monitor
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// catalog is what the warehouse holds now, beside what the project declares.
+type catalog struct {
+	*warehouse.Snapshot
+	// err says why the snapshot is empty. The probes then go by the project alone.
+	err      error
+	dialect  schema.Dialect
+	declared *lineage.Graph
+	live     *lineage.Graph // the project's SQL over the columns that are really there
+}
+
+func (r *run) readCatalog(ctx context.Context) *catalog {
+	c := &catalog{dialect: r.Project.Warehouse.Dialect, declared: r.declared()}
+	if c.Snapshot, c.err = r.warehouse.Snapshot(ctx, plan.Scope(r.Project, c.declared)); c.err != nil {
+		c.Snapshot = &warehouse.Snapshot{}
+	}
+	var relations []lineage.Relation
+	for _, name := range slices.SortedFunc(maps.Keys(c.Objects), schema.Name.Compare) {
+		if o := r.Project.Object(name); o == nil || o.Kind != schema.KindView {
+			relations = append(relations, lineage.Relation{Name: name, Columns: c.columnsOf(name), SQL: c.Objects[name].SQL})
+		}
+	}
+	c.live = lineage.Analyze(r.Project, relations...)
+	return c
+}
+
+// columnsOf returns an object's live columns, or nil if they are not known.
+func (c *catalog) columnsOf(name schema.Name) (fields []schema.Field) {
+	if live := c.Objects[name]; live != nil {
+		for _, column := range live.Columns {
+			if !column.BaseType.IsZero() {
+				column.Type = column.BaseType
+			}
+			fields = append(fields, column.Field)
+		}
+	}
+	return fields
+}
+
+// whyUnreadable gives the reason why the credentials could not tell whether an object exists, or "".
+func (c *catalog) whyUnreadable(name schema.Name) string {
+	if reason, unreadable := c.Unreadable[name]; unreadable || c.Objects[name] != nil {
+		return reason
+	}
+	return c.Unreadable[schema.Name{Project: name.Project, Dataset: name.Dataset}]
+}
+
+// isMissing reports whether an object certainly does not exist.
+func (c *catalog) isMissing(name schema.Name) bool {
+	return c.err == nil && c.Objects[name] == nil && c.whyUnreadable(name) == "" && !strings.HasSuffix(name.Object, "*")
+}
+
+func (c *catalog) sameName(a, b string) bool {
+	return c.dialect.FoldColumn(a) == c.dialect.FoldColumn(b)
+}
+
+// within reports whether a path is another, or a field of it.
+func (c *catalog) within(path, outer string) bool {
+	return strings.HasPrefix(c.dialect.FoldColumn(path)+".", c.dialect.FoldColumn(outer)+".")
+}
+
+// steps splits a path at its dots, unless it is one column's name, as it can be on PostgreSQL.
+func steps(fields []schema.Field, path string) []string {
+	if slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Name == path }) {
+		return []string{path}
+	}
+	return strings.Split(path, ".")
+}
+
+// typeAt returns the type of a column or a field where it is known, and whether it is certainly not among the fields.
+func (c *catalog) typeAt(fields []schema.Field, path string) (t schema.Type, absent bool) {
+	for _, step := range steps(fields, path) {
+		i := slices.IndexFunc(fields, func(f schema.Field) bool { return c.sameName(f.Name, step) })
+		if i < 0 {
+			return schema.Type{}, len(fields) > 0 // JSON and composite types list no fields
+		}
+		t, fields = fields[i].Type, fields[i].Type.Leaf().Fields
+	}
+	return t, false
+}
+
+// shapeOf is columnsOf, and failing that, what lineage makes of the project.
+func (c *catalog) shapeOf(name schema.Name) []schema.Field {
+	fields := c.columnsOf(name)
+	if node := c.live.Node(name); fields == nil && node != nil && node.ColumnsKnown {
+		for _, column := range node.Columns {
+			fields = append(fields, schema.Field{Name: column.Name, Type: column.Type.Stored()})
+		}
+	}
+	return fields
+}

@@ -1,0 +1,270 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// health is the state of every object and dashboard, with each fault traced to its root.
+type health struct {
+	*catalog
+	states map[schema.Name]*state
+	order  []*state
+}
+
+// state is what is wrong with one object or dashboard, if anything.
+type state struct {
+	Result
+	node    *lineage.Node  // nil for what no block declares
+	fields  []schema.Field // its columns as a query finds them; nil if unknown
+	unfit   bool           // nothing can read it
+	lacking []string       // the columns and fields that it should have, and does not
+}
+
+func objectNames(p *schema.Project) (names []string) {
+	for _, o := range p.Objects {
+		names = append(names, o.Name.String())
+	}
+	return names
+}
+
+func lookAtObjects(_ context.Context, r *run) (results []Result) {
+	if !slices.ContainsFunc(objectNames(r.Project), r.wants) && r.partial() {
+		return nil
+	}
+	h := r.health()
+	for _, s := range h.order {
+		// What no block declares is listed only as the cause of something else.
+		if s.node == nil || !r.wants(s.Name) || r.partial() && !s.isObject {
+			continue
+		}
+		result := s.Result
+		result.quiet = result.quiet && !r.partial()
+		if r.partial() {
+			result = h.withVictims(result)
+		}
+		results = append(results, result)
+	}
+	catalog := Result{Name: "catalog", Kind: "warehouse", Status: Pass, quiet: true}
+	if h.err != nil {
+		catalog = catalog.erred(fmt.Errorf("cannot tell which tables and columns exist: %w", h.err))
+	}
+	return append(results, catalog)
+}
+
+// resultOf returns the result of a root cause that the run was not asked about.
+func (h *health) resultOf(name string) Result {
+	i := slices.IndexFunc(h.order, func(s *state) bool { return s.isObject && s.Name == name })
+	return h.withVictims(h.order[i].Result)
+}
+
+// withVictims adds those that may have no result in this run.
+func (h *health) withVictims(root Result) Result {
+	for _, s := range h.order {
+		if s.Cause == root.Name {
+			root.TakesDown = append(root.TakesDown, s.victim())
+		}
+	}
+	return root
+}
+
+func (r *run) surveyHealth(ctx context.Context) *health {
+	h := &health{catalog: r.catalog(), states: map[schema.Name]*state{}}
+	var views []*state
+	for _, node := range h.declared.Nodes {
+		for _, read := range node.Reads {
+			if h.declared.Node(read) == nil && h.states[read] == nil {
+				h.add(read, &state{Result: Result{Kind: "object"}})
+			}
+		}
+		switch o := node.Object; {
+		case node.Dashboard != nil:
+			h.add(node.Name, &state{node: node, Result: Result{Kind: string(node.Kind), Owners: node.Dashboard.Owners, quiet: true}})
+		case o != nil && (o.ExpiresAt.IsZero() || o.ExpiresAt.After(r.Now) || !h.isMissing(o.Name)):
+			s := h.add(o.Name, &state{node: node, Result: Result{Kind: string(o.Kind), Owners: o.Owners, quiet: o.Kind != schema.KindView}})
+			if live := h.Objects[o.Name]; s.Status == Pass && (o.Kind == schema.KindView || live != nil && live.Kind != warehouse.Table && live.Kind != warehouse.Other) {
+				views = append(views, s)
+			}
+		}
+	}
+	r.tryViews(ctx, views)
+	for _, s := range h.order {
+		h.findLacking(s)
+	}
+	for _, s := range h.order {
+		h.blameUsedColumns(s)
+	}
+	for _, s := range h.order {
+		h.conclude(s)
+	}
+	return h
+}
+
+func (h *health) add(name schema.Name, s *state) *state {
+	s.Name, s.Status, s.isObject, s.fields = name.String(), Pass, name.Dataset != "", h.columnsOf(name)
+	h.states[name], h.order = s, append(h.order, s)
+	if !s.isObject {
+		return s
+	}
+	if reason := h.whyUnreadable(name); reason != "" {
+		s.Result = s.erred(errors.New("cannot tell whether it exists: " + reason))
+	} else if h.isMissing(name) {
+		s.breaks("it does not exist")
+	}
+	return s
+}
+
+func (s *state) breaks(message string) { s.Result, s.unfit = s.failed(message), true }
+
+// tryViews reads each view by its name, as its users do, so that it is the live definition that is judged.
+func (r *run) tryViews(ctx context.Context, views []*state) {
+	const viewsInBatch = 100 // each batch has a minute at least, since a short timeout is meant for one query
+	for batch := range slices.Chunk(views, viewsInBatch) {
+		queries := make([]string, len(batch))
+		for i, s := range batch {
+			queries[i] = "SELECT * FROM " + r.table(s.node.Name)
+		}
+		limited, cancel := context.WithTimeout(ctx, max(r.Timeout, time.Minute))
+		verdicts, err := r.warehouse.DryRun(limited, queries)
+		cancel()
+		for i, s := range batch {
+			switch {
+			case err != nil:
+				s.Result = s.erred(err)
+			case verdicts[i].Invalid != "":
+				s.breaks(verdicts[i].Invalid)
+			case verdicts[i].NeedsFilter:
+				s.fields = nil // the stored columns of a view go stale
+			case verdicts[i].Unknown != "":
+				s.Result = s.erred(errors.New(verdicts[i].Unknown))
+			default:
+				s.fields = verdicts[i].Columns
+			}
+		}
+	}
+	gather(views, func(s *state) []struct{} {
+		if query := r.SQL.StartReading(r.table(s.node.Name)); query != "" && s.Status == Pass {
+			_, err := r.query(ctx, query, func([]warehouse.Value) error { return nil })
+			s.started(err)
+		}
+		return nil
+	})
+}
+
+// started records what came of starting to read a view.
+func (s *state) started(err error) {
+	_, refused := errors.AsType[*warehouse.StatementError](err)
+	switch cause := warehouse.CauseOf(err); {
+	case err == nil:
+	case cause == warehouse.Denied && (strings.Contains(err.Error(), "view "+s.node.Name.Object+" (") || strings.Contains(err.Error(), "row-level security")):
+		// That is about the role that runs the checks, and says nothing against the view.
+	case !refused || cause == warehouse.TimedOut || cause == warehouse.Contended:
+		s.Result = s.erred(err)
+	default:
+		s.breaks(err.Error())
+	}
+}
+
+// findLacking finds the columns that a block declares, or that its SQL gives, and that the object does not have.
+func (h *health) findLacking(s *state) {
+	if s.node == nil || s.node.Object == nil || s.Status != Pass {
+		return
+	}
+	for _, block := range s.node.Object.Columns {
+		h.need(s, block.Name)
+		h.needFields(s, block.Name, block.Type)
+	}
+	if s.node.Object.Managed() && s.node.Object.AssumeReads == nil {
+		for _, column := range s.node.Columns {
+			h.need(s, column.Name)
+		}
+	}
+}
+
+func (h *health) needFields(s *state, path string, t schema.Type) {
+	for _, field := range t.Leaf().Fields {
+		h.need(s, path+"."+field.Name)
+		h.needFields(s, path+"."+field.Name, field.Type)
+	}
+}
+
+func (h *health) need(s *state, path string) {
+	if _, absent := h.typeAt(s.fields, path); absent && !h.lacks(s, path) {
+		s.lacking = append(s.lacking, path)
+	}
+}
+
+func (h *health) lacks(s *state, path string) bool {
+	return slices.ContainsFunc(s.lacking, func(lacking string) bool { return h.within(path, lacking) })
+}
+
+// blameUsedColumns finds the columns that no block declares, and whose loss broke a view or a dashboard.
+func (h *health) blameUsedColumns(reader *state) {
+	if reader.node == nil || !reader.unfit && reader.node.Dashboard == nil {
+		return
+	}
+	for _, use := range reader.node.Uses {
+		// Offline, lineage has to guess which table of unknown shape a column is in.
+		certain := slices.ContainsFunc(h.live.Node(reader.node.Name).Problems, func(p lineage.Problem) bool {
+			return p.Kind == lineage.UnknownColumn && slices.ContainsFunc(strings.Split(use.Column, "."), func(step string) bool { return h.sameName(step, p.Column) })
+		})
+		if s := h.states[use.Object]; s != nil && certain && s.Status == Pass {
+			h.need(s, use.Column)
+		}
+	}
+}
+
+// conclude settles a state, once all that it reads is settled.
+func (h *health) conclude(s *state) {
+	if len(s.lacking) > 0 {
+		s.Result = s.failed("it has no column " + strings.Join(s.lacking, ", "))
+	}
+	// A table keeps its rows whatever becomes of what filled it.
+	if s.node == nil || s.node.Kind == schema.KindTable || s.Status != Fail && s.node.Dashboard == nil {
+		return
+	}
+	if root := h.rootCause(s.node.Name, s.node.Reads, s.node.Uses); root != nil {
+		s.Result, s.Cause = s.failed(takenDownBy(root)), root.Name
+	}
+}
+
+func takenDownBy(root *state) string { return "taken down by " + root.Name + ": " + root.Message }
+
+// rootCause returns the fault that stops a reader of these objects and columns, or nil.
+func (h *health) rootCause(reader schema.Name, reads []schema.Name, uses []lineage.ColumnRef) *state {
+	for _, read := range reads {
+		s := h.states[read]
+		if s == nil || read == reader || s.Status != Fail {
+			continue
+		}
+		if !s.unfit && !slices.ContainsFunc(uses, func(use lineage.ColumnRef) bool { return use.Object == read && h.lacks(s, use.Column) }) {
+			continue
+		}
+		if s.Cause != "" {
+			s = h.order[slices.IndexFunc(h.order, func(root *state) bool { return root.isObject && root.Name == s.Cause })]
+		}
+		if s.Name != reader.String() {
+			return s
+		}
+	}
+	return nil
+}
+
+// blame points a check that could not run at the root cause, if there is one.
+func (r *run) blame(result Result, reads []schema.Name, uses []lineage.ColumnRef) Result {
+	if result.Status != Error {
+		return result
+	}
+	if root := r.health().rootCause(schema.Name{}, reads, uses); root != nil {
+		result.Cause, result.Message = root.Name, takenDownBy(root)
+	}
+	return result
+}

@@ -1,0 +1,188 @@
+// Package monitor looks for what has broken in a warehouse: views, data and jobs. It only reads.
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/internal/jobs"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Warehouse is what the probes read.
+type Warehouse interface {
+	jobs.Store
+	Snapshot(context.Context, warehouse.Scope) (*warehouse.Snapshot, error)
+	DryRun(ctx context.Context, queries []string) ([]warehouse.DryRun, error)
+	Query(context.Context, warehouse.Query, warehouse.Visit) ([]schema.Field, error)
+}
+
+// Dialect is the SQL that the probes are made of.
+type Dialect interface {
+	dialect.SQL
+	ClassOf(typeName string) dialect.Class
+	Constant(class dialect.Class, text string) string
+	CountWhere(condition string) string
+	FieldOf(expression, name string) string
+	StartReading(view string) string
+}
+
+// Request says what to look at.
+type Request struct {
+	Project *schema.Project
+	SQL     Dialect
+	Names   []string      // none for everything
+	Timeout time.Duration // of each query
+	Rows    int           // the most failing rows to show for each result
+	Now     time.Time
+}
+
+// probe is one kind of thing to look at.
+type probe struct {
+	// word starts the alert key of each of its results. Keys are stored, so it can never change.
+	word string
+	// names returns what can be chosen on the command line.
+	names func(*schema.Project) []string
+	// look returns the results for what the run wants. Whatever goes wrong is a result too.
+	look func(context.Context, *run) []Result
+}
+
+var probes = []probe{
+	{"broken", objectNames, lookAtObjects},
+	{"check", checkNames, lookAtChecks},
+	{"overdue", jobNames, lookAtJobs},
+}
+
+// queriesInFlight stays well under BigQuery's limits. The PostgreSQL adapter has a smaller pool of its own.
+const queriesInFlight = 16
+
+// run is what the probes of one run share.
+type run struct {
+	Request
+	warehouse Warehouse
+	slots     chan struct{}
+	// These are worked out once, and only if a probe asks.
+	declared func() *lineage.Graph
+	catalog  func() *catalog
+	health   func() *health
+}
+
+// Validate refuses a name that selects nothing. It needs no connection.
+func (request Request) Validate() (err error) {
+	var known []string
+	for _, p := range probes {
+		known = append(known, p.names(request.Project)...)
+	}
+	for _, name := range request.Names {
+		if !slices.Contains(known, name) {
+			err = errors.Join(err, fmt.Errorf("the project has no check, view or watched job named %q.%s", name, schema.DidYouMean(name, known)))
+		}
+	}
+	return err
+}
+
+// Run looks at all that the request names. It fails only when the warehouse does not answer, or the context ends.
+func Run(ctx context.Context, w Warehouse, request Request) (*Report, error) {
+	verdicts, err := w.DryRun(ctx, []string{"SELECT 1"})
+	if err != nil {
+		return nil, err
+	}
+	if refusal := verdicts[0].Invalid + verdicts[0].Unknown; refusal != "" {
+		return nil, errors.New("the warehouse takes no queries: " + refusal)
+	}
+
+	r := &run{Request: request, warehouse: w, slots: make(chan struct{}, queriesInFlight)}
+	r.declared = sync.OnceValue(func() *lineage.Graph { return lineage.Analyze(r.Project) })
+	r.catalog = sync.OnceValue(func() *catalog { return r.readCatalog(ctx) })
+	r.health = sync.OnceValue(func() *health { return r.surveyHealth(ctx) })
+	results := gather(probes, func(p probe) []Result {
+		found := p.look(ctx, r)
+		for i := range found {
+			found[i].key = p.word + ":" + found[i].Name
+		}
+		return found
+	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return r.report(results), nil
+}
+
+func (r *run) partial() bool { return len(r.Names) > 0 }
+
+func (r *run) wants(name string) bool { return !r.partial() || slices.Contains(r.Names, name) }
+
+// report adds each root cause that a partial run came upon, and tells each what it takes down.
+func (r *run) report(results []Result) *Report {
+	roots := map[string]int{}
+	for i, result := range results {
+		if result.isObject {
+			roots[result.Name] = i
+		}
+	}
+	for _, result := range results {
+		if result.Cause == "" {
+			continue
+		}
+		if _, listed := roots[result.Cause]; !listed {
+			root := r.health().resultOf(result.Cause)
+			root.key = probes[0].word + ":" + root.Name
+			roots[root.Name], results = len(results), append(results, root)
+		}
+		if root, victim := &results[roots[result.Cause]], result.victim(); !slices.ContainsFunc(root.TakesDown, victim.is) {
+			root.TakesDown = append(root.TakesDown, victim)
+		}
+	}
+	for i := range results {
+		results[i].Severity = cmp.Or(results[i].Severity, schema.Error)
+		slices.SortFunc(results[i].TakesDown, func(a, b Victim) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) })
+	}
+	slices.SortFunc(results, func(a, b Result) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) })
+	return &Report{all: results, partial: r.partial()}
+}
+
+// gather works on all the items at once, and joins what they give in their order.
+func gather[Item, Found any](items []Item, work func(Item) []Found) []Found {
+	found := make([][]Found, len(items))
+	var group sync.WaitGroup
+	for i, item := range items {
+		group.Go(func() { found[i] = work(item) })
+	}
+	group.Wait()
+	return slices.Concat(found...)
+}
+
+// takeTurn waits until another request may go to the warehouse, and returns what ends the turn.
+func (r *run) takeTurn() (done func()) {
+	r.slots <- struct{}{}
+	return func() { <-r.slots }
+}
+
+func (r *run) query(ctx context.Context, sql string, visit warehouse.Visit) ([]schema.Field, error) {
+	defer r.takeTurn()()
+	return r.warehouse.Query(ctx, warehouse.Query{SQL: sql, Timeout: r.Timeout}, visit)
+}
+
+// rowsOf runs a query that is known to give few rows.
+func (r *run) rowsOf(ctx context.Context, sql string, width int) (rows [][]warehouse.Value, columns []schema.Field, err error) {
+	columns, err = r.query(ctx, sql, func(row []warehouse.Value) error {
+		if len(row) != width {
+			return fmt.Errorf("the warehouse gave %d columns for a query of %d", len(row), width)
+		}
+		rows = append(rows, slices.Clone(row))
+		return nil
+	})
+	return rows, columns, err
+}
+
+func (r *run) table(name schema.Name) string {
+	return r.SQL.Table(name.Project, name.Dataset, name.Object)
+}

@@ -1,0 +1,146 @@
+package monitor
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/schema"
+)
+
+const timestampLayout = "2006-01-02 15:04:05.999999999"
+
+var (
+	// The exponent is short, or spelling the number out could take any amount of memory.
+	decimal   = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$`)
+	timestamp = regexp.MustCompile(`(?i)^(\d{4}-\d\d?-\d\d?)(?:[T ](\d\d?:\d\d)(:\d\d(?:\.\d+)?)?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?$`)
+)
+
+// parseTime reads a date or a timestamp in any of its usual spellings. One with no zone is in UTC.
+func parseTime(text string) (time.Time, bool) {
+	m := timestamp.FindStringSubmatch(strings.TrimSpace(text))
+	if m == nil {
+		return time.Time{}, false
+	}
+	at, err := time.Parse("2006-1-2 15:04:05-07:00", m[1]+" "+cmp.Or(m[2], "00:00")+cmp.Or(m[3], ":00")+cmp.Or(m[4], "+00")+":"+cmp.Or(m[5], "00"))
+	return at.UTC(), err == nil
+}
+
+func exactNumber(text string) (string, bool) {
+	if !decimal.MatchString(text) {
+		return text, false
+	}
+	number, _ := new(big.Rat).SetString(text) // the pattern admits only numbers
+	digits, _ := number.FloatPrec()
+	return number.FloatString(digits), true
+}
+
+// canonical returns the one spelling that a value has in a class. It gives text back when that is no such value.
+func canonical(class dialect.Class, text string) (string, bool) {
+	switch trimmed := strings.TrimSpace(text); class {
+	case dialect.ExactClass:
+		return exactNumber(trimmed)
+	case dialect.FloatClass:
+		if number, err := strconv.ParseFloat(trimmed, 64); err == nil {
+			if number == 0 {
+				return "0", true // and not -0
+			}
+			return strconv.FormatFloat(number, 'g', -1, 64), true
+		}
+	case dialect.BoolClass:
+		if lower := strings.ToLower(trimmed); lower == "true" || lower == "false" {
+			return lower, true
+		}
+	case dialect.DateClass, dialect.ZonedClass, dialect.ZonelessClass:
+		if at, ok := parseTime(trimmed); ok {
+			return at.Format(timestampLayout), true
+		}
+	case dialect.ClockClass:
+		if at, ok := parseTime("2000-01-01 " + trimmed); ok {
+			return at.Format("15:04:05.999999999"), true
+		}
+	case dialect.PaddedClass:
+		return strings.TrimRight(text, " "), true
+	case dialect.UUIDClass:
+		return strings.ToLower(text), true
+	case dialect.NestedClass:
+		if json.Valid([]byte(text)) {
+			return canonicalJSON(json.RawMessage(trimmed)), true
+		}
+	default:
+		return text, true
+	}
+	return text, false
+}
+
+// canonicalJSON sorts keys, and spells numbers and times one way. A number in quotes counts as a number, because
+// BigQuery sends a nested NUMERIC so.
+func canonicalJSON(value json.RawMessage) string {
+	var object map[string]json.RawMessage
+	var list []json.RawMessage
+	text := string(bytes.TrimSpace(value))
+	switch {
+	case text == "null":
+		return text
+	case json.Unmarshal(value, &object) == nil:
+		members := map[string]string{}
+		for key, member := range object {
+			members[strconv.Quote(key)] = canonicalJSON(member)
+		}
+		return fmt.Sprint(members) // in order of key
+	case json.Unmarshal(value, &list) == nil:
+		items := make([]string, len(list))
+		for i, item := range list {
+			items[i] = canonicalJSON(item)
+		}
+		return fmt.Sprint(items)
+	}
+	quoted := json.Unmarshal(value, &text) == nil
+	if number, ok := exactNumber(text); ok {
+		return number
+	}
+	if at, ok := parseTime(text); ok {
+		text = at.Format(timestampLayout)
+	}
+	if quoted {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+var (
+	classOfConstant = map[schema.ConstantKind]dialect.Class{schema.NumberConstant: dialect.ExactClass, schema.BoolConstant: dialect.BoolClass}
+	classWords      = map[dialect.Class]string{
+		dialect.ExactClass: "a number", dialect.FloatClass: "a number", dialect.BoolClass: "true or false", dialect.ClockClass: `a time of day such as "12:30"`,
+		dialect.DateClass: `a date such as "2030-01-31"`, dialect.ZonedClass: `a time such as "2030-01-31 12:00"`, dialect.ZonelessClass: `a time such as "2030-01-31 12:00"`,
+	}
+)
+
+// constant writes a user's value as a literal that can be compared with a column of a type.
+func constant(sql Dialect, t schema.Type, value schema.Constant) (string, error) {
+	class := sql.ClassOf(t.Name)
+	if t.IsZero() {
+		class = classOfConstant[value.Kind]
+	}
+	if class == dialect.NestedClass {
+		return "", fmt.Errorf("the column is %s, and this assertion needs a plain value; name a field, or use sql", t.Name)
+	}
+	text, ok := canonical(class, value.Text)
+	if !ok {
+		return "", fmt.Errorf("the column is %s, and %q is not %s", t.Name, value.Text, classWords[class])
+	}
+	if class == dialect.DateClass {
+		var isMidnight bool
+		if text, isMidnight = strings.CutSuffix(text, " 00:00:00"); !isMidnight {
+			class = dialect.ZonelessClass
+		}
+	}
+	return sql.Constant(class, text), nil
+}
