@@ -109,6 +109,7 @@ func (r *applyRun) run(ctx context.Context, args []string) (err error) {
 	}
 	r.started = true
 	r.outcomes, err = apply.Run(ctx, w, r.result.Plan, r.revision, newProgress(len(r.result.Plan.Changes)))
+	r.announceRetirements(ctx, w)
 	return err
 }
 
