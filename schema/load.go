@@ -42,6 +42,8 @@ var blockTypes = []blockType{
 	{"allow", []string{"hazard-id"}, decodeAllow},
 	{"check", []string{"name"}, decodeCheck},
 	{"job", []string{"name"}, decodeJob},
+	{"subject", []string{"name"}, decodeSubject},
+	{"erasure", []string{"dataset.name"}, decodeErasure},
 	{"usage", nil, decodeUsage},
 }
 
@@ -145,5 +147,7 @@ func (p *Project) sort() {
 	slices.SortFunc(p.Retirements, func(a, b *Retirement) int { return a.Object.Compare(b.Object) })
 	slices.SortFunc(p.Checks, func(a, b *Check) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(p.Jobs, func(a, b *Job) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(p.Subjects, func(a, b *Subject) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(p.Erasures, func(a, b *Erasure) int { return a.Object.Compare(b.Object) })
 	slices.SortFunc(p.Allows, func(a, b *Allow) int { return cmp.Compare(a.Hazard, b.Hazard) })
 }

@@ -16,6 +16,8 @@ type Project struct {
 	Retirements []*Retirement
 	Allows      []*Allow
 	Checks      []*Check
+	Subjects    []*Subject
+	Erasures    []*Erasure // those of one object are in the order written
 	Jobs        []*Job
 	Usage       *Usage // nil without the block
 	Lint        Lint
