@@ -104,6 +104,9 @@ func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
 		if !managed && !d.followsUpstream(node) && !hasSQLToValidate(node) {
 			continue
 		}
+		if all && hasSQLToValidate(node) {
+			depth[node.Name] = 1
+		}
 		for _, read := range node.Reads {
 			origin := d.shapedBy(read)
 			if depth[origin] > 0 && origin != node.Name {
