@@ -121,5 +121,13 @@ func onlyMaintains(s *statement.Source) bool {
 	for s.Is(kind, "OR", "REPLACE", "TEMP", "TEMPORARY", "UNLOGGED", "RECURSIVE", "UNIQUE") {
 		kind++
 	}
+	if s.Is(kind, "TABLE") { // it may name a parent, a model or a foreign key's target
+		for i := kind; i < len(s.Tokens); i++ {
+			if s.Is(i, "SELECT", "CLONE", "COPY") || s.Is(i, "AS") && !s.Is(i-1, "ALWAYS", "DEFAULT") {
+				return false
+			}
+		}
+		return true
+	}
 	return s.Is(kind, "VIEW", "INDEX", "TRIGGER", "POLICY", "STATISTICS")
 }

@@ -26,6 +26,8 @@ func TestTouchesTellsReadsFromWrites(t *testing.T) {
 		{postgres, `DECLARE c CURSOR FOR SELECT * FROM t1`, "[t1] []"},
 		{postgres, `CREATE OR REPLACE VIEW a.t1 AS SELECT * FROM a.t2`, "[] [a.t1 a.t2]"},
 		{postgres, `CREATE TABLE IF NOT EXISTS a.t1 AS SELECT * FROM a.t2`, "[a.t2] [a.t1]"},
+		{postgres, `CREATE TABLE a.t1 PARTITION OF a.t2 DEFAULT`, "[] [a.t1 a.t2]"},
+		{postgres, `CREATE TABLE a.t1 (id int GENERATED ALWAYS AS IDENTITY REFERENCES a.t2)`, "[] [a.t1 a.t2]"},
 		{postgres, `SELECT * FROM T1 WHERE x = 'cut short`, "[t1] []"},
 		{bigQuery, "SELECT * FROM `acme-1.a.t1`, other.a.t2, t3, `a.t4_*`", "[t3 a.t1 a.t4_* other:a.t2] []"},
 		{bigQuery, "MERGE acme-1.a.t1 USING acme-1.a.t2 ON TRUE WHEN MATCHED THEN DELETE", "[a.t2] [a.t1]"},

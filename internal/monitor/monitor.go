@@ -1,4 +1,4 @@
-// Package monitor looks for what has broken in a warehouse: views, data and jobs. It only reads.
+// Package monitor looks for what has broken in a warehouse: views, data, jobs and costs. It writes only to dpctl's own tables.
 package monitor
 
 import (
@@ -20,6 +20,7 @@ import (
 // Warehouse is what the probes read.
 type Warehouse interface {
 	jobs.Store
+	Usage(context.Context, warehouse.UsageRequest) (*warehouse.Usage, error)
 	Snapshot(context.Context, warehouse.Scope) (*warehouse.Snapshot, error)
 	DryRun(ctx context.Context, queries []string) ([]warehouse.DryRun, error)
 	Query(context.Context, warehouse.Query, warehouse.Visit) ([]schema.Field, error)
@@ -59,6 +60,7 @@ var probes = []probe{
 	{"broken", objectNames, lookAtObjects},
 	{"check", checkNames, lookAtChecks},
 	{"overdue", jobNames, lookAtJobs},
+	{"usage", usageNames, lookAtUsage},
 }
 
 // queriesInFlight stays well under BigQuery's limits. The PostgreSQL adapter has a smaller pool of its own.
