@@ -15,7 +15,7 @@ import (
 
 // mimicVariable lists folders, as PATH does. Each is a project that declares the tables of MIMIC-IV, and its concepts
 // as views with one SQL file each.
-const mimicVariable = "DPCTL_TEST_MIMIC"
+const mimicVariable = "DPCTL_TEST_MIMIC_PROJECTS"
 
 func TestMIMICConvergesAndKeepsGrants(t *testing.T) {
 	folders := filepath.SplitList(os.Getenv(mimicVariable))
