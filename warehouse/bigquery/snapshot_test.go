@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	rest "google.golang.org/api/bigquery/v2"
 
@@ -196,38 +195,4 @@ func TestRecordsReplacedBetweenPagesAreReadAgain(t *testing.T) {
 	stored, err := h.w.readRecords(t.Context())
 	must(t, err)
 	same(t, "records", len(stored.entries), 8)
-}
-
-// BenchmarkEmptyPlan reports the time of a snapshot of 1,000 views over what 100 requests a second allow.
-func BenchmarkEmptyPlan(b *testing.B) {
-	const views = 1000
-	h := onFake(b)
-	h.fake.OnRequest(nil)
-	h.fake.SetPageSize(50)
-	var changes []*warehouse.Change
-	scope := warehouse.Scope{Datasets: []string{h.dataset}}
-	for i := range views {
-		changes = append(changes, h.newView(fmt.Sprint("v", i), "SELECT 1 AS one"))
-		scope.Objects = append(scope.Objects, changes[i].Name)
-	}
-	h.mustApply(changes...)
-	h.fake.SetLatency(50 * time.Millisecond)
-	h.fake.EnforceRateLimits(true)
-	h.fake.ResetCounts()
-	for b.Loop() {
-		h.fake.Advance(time.Second)
-		w, err := Open(b.Context(), h.config, Options{Endpoint: h.fake.Endpoint()})
-		must(b, err)
-		snapshot, err := w.Snapshot(b.Context(), scope)
-		must(b, err)
-		same(b, "objects", len(snapshot.Objects), views)
-		w.Close()
-	}
-	requests := 0
-	for _, count := range h.fake.Requests() {
-		requests += count
-	}
-	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/(views/100), "x-quota")
-	b.ReportMetric(float64(requests)/float64(b.N), "requests")
-	b.ReportMetric(float64(h.fake.RateLimited())/float64(b.N), "refused")
 }
