@@ -17,9 +17,7 @@ func Touches(w schema.Warehouse, sql string) (reads, writes []schema.Name) {
 	front := frontEndFor(w)
 	if s, problem := scan(front, sql); problem != nil {
 		reads = everyWord(sql)
-	} else if tables, ok := tablesOfQuery(front, s); ok {
-		reads = tables
-	} else {
+	} else if reads, writes = namesInQuery(front, s); reads == nil {
 		reads, writes = namesInTokens(front, s)
 	}
 	reads = slices.DeleteFunc(reads, func(name schema.Name) bool { return name.Object == "" || slices.Contains(writes, name) })
@@ -37,30 +35,44 @@ func everyWord(sql string) (names []schema.Name) {
 	return names
 }
 
-func tablesOfQuery(front frontEnd, s *statement.Source) (names []schema.Name, ok bool) {
+// namesInQuery parses a query, or a CREATE TABLE of one. It gives no reads when it cannot.
+func namesInQuery(front frontEnd, s *statement.Source) (reads, writes []schema.Name) {
 	layout, ok := s.Layout()
-	if !ok || layout.Header != nil || layout.Second > 0 || !s.StartsLikeQuery(layout) {
-		return nil, false
+	if !ok || layout.Header != nil && !layout.Header.Table || layout.Second > 0 || !s.StartsLikeQuery(layout) {
+		return nil, nil
 	}
 	const sessionDataset = "?"
 	q, problem := front.Lower(s.ForParser(layout), sessionDataset)
 	if problem != nil || q.Body == nil || len(q.Problems) > 0 {
-		return nil, false
+		return nil, nil
 	}
 	for _, t := range q.Tables {
 		name := t.Name
 		if !strings.Contains(s.Text[t.Start:t.End], ".") {
 			name.Dataset = ""
 		}
-		names = append(names, name)
+		reads = append(reads, name)
 	}
-	return names, true
+	if layout.Header != nil {
+		writes = append(writes, front.ObjectName(s, layout.Header.Name))
+	}
+	return reads, writes
 }
 
 // namesInTokens takes every path that stands where a table can for one.
 func namesInTokens(front frontEnd, s *statement.Source) (reads, writes []schema.Name) {
-	maintains, several := onlyMaintains(s), s.First(statement.Semicolon) >= 0 && s.First(statement.Semicolon) < len(s.Tokens)-1
+	semicolon := s.First(statement.Semicolon)
+	maintains := onlyMaintains(s) && (semicolon < 0 || semicolon == len(s.Tokens)-1)
+	inFrom := []bool{false} // for each open bracket, whether a comma there leads to a table
 	for i := 0; i < len(s.Tokens); i++ {
+		switch depth := len(inFrom) - 1; {
+		case s.Has(i, statement.Open):
+			inFrom = append(inFrom, inFrom[depth] && (s.Is(i-1, "FROM", "JOIN", "USING") || s.Has(i-1, statement.Comma) || s.Has(i-1, statement.Open)))
+		case s.Has(i, statement.Close):
+			inFrom = inFrom[:max(depth, 1)]
+		case s.Is(i, "FROM", "USING", "SELECT", "WHERE", "GROUP", "ORDER", "RETURNING"):
+			inFrom[depth] = s.Is(i, "FROM", "USING")
+		}
 		if !isName(s, i) {
 			continue
 		}
@@ -69,11 +81,13 @@ func namesInTokens(front frontEnd, s *statement.Source) (reads, writes []schema.
 			i++
 		}
 		name := front.ObjectName(s, tree.Span{Start: int(s.Tokens[first].Start), End: int(s.Tokens[i].End)})
-		switch before := skipBack(s, first-1, "ONLY", "EXISTS", "NOT", "IF"); {
-		case name.Object == "":
-		case maintains && !several || isTarget(s, before, i+1):
+		before := skipBack(s, first-1, "ONLY", "EXISTS", "NOT", "IF")
+		listed := inFrom[len(inFrom)-1] && (s.Has(before, statement.Comma) || s.Has(before, statement.Open))
+		switch {
+		case name.Object == "" || s.Is(first, "TABLE", "VIEW"):
+		case maintains || isTarget(s, before, i+1):
 			writes = append(writes, name)
-		case name.Dataset != "" || s.Is(before, "FROM", "JOIN", "USING", "TABLE", "COPY", "CLONE") || s.Has(before, statement.Comma) || s.Has(before, statement.Open):
+		case name.Dataset != "" || listed || s.Is(before, "FROM", "JOIN", "USING", "TABLE", "COPY", "CLONE"):
 			reads = append(reads, name)
 		}
 	}

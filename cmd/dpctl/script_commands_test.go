@@ -30,6 +30,8 @@ var scriptCommands = map[string]scriptCommand{
 	"other":    otherCommand,
 	"github":   gitHubCommand,
 
+	"instant":       instantCommand,
+	"query":         queryCommand,
 	"await-session": awaitSessionCommand,
 }
 

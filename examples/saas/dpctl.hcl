@@ -24,6 +24,11 @@ warehouse {
   repository       = "https://git.acme.test/data/warehouse"
 }
 
+usage {
+  bytes_per_day = "2TB"
+  ignore        = ["catalog-crawler@*", "scratch.tmp_*"]
+}
+
 dataset "app" {
   description = "Tables that the product writes"
   labels      = { layer = "raw" }

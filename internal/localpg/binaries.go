@@ -46,6 +46,21 @@ func (i installation) program(name string) string {
 	return beside
 }
 
+// statementsModule tells dpctl usage who read what. A server that is told to load a missing module does not start.
+const statementsModule = "pg_stat_statements"
+
+// hasModule looks where packages put a server's modules.
+func (i installation) hasModule(name string) bool {
+	for _, folder := range []string{"lib", "lib/postgresql", "lib64/pgsql"} {
+		for _, suffix := range []string{".so", ".dylib"} {
+			if _, err := os.Stat(filepath.Join(string(i), "..", folder, name+suffix)); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Program returns the path of a program, such as pg_dump, of the PostgreSQL that a new project would get.
 func Program(ctx context.Context, name string) (string, error) {
 	found, err := findInstallation(ctx, 0, "")

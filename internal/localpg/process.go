@@ -114,6 +114,9 @@ func (s *Server) launch(ctx context.Context, running *os.File) error {
 	cmd := h.command(context.WithoutCancel(ctx), folder, running, "/bin/sh", "-c", supervisor, "dpctl-local", s.sockets,
 		s.programs.program("postgres"), "-D", h.serverPath(dataFolder), "-k", s.sockets, "-p", port,
 		"-c", "listen_addresses=", "-c", "log_min_error_statement=panic", "-c", "log_error_verbosity=terse")
+	if s.programs.hasModule(statementsModule) {
+		cmd.Args = append(cmd.Args, "-c", "shared_preload_libraries="+statementsModule)
+	}
 	cmd.ExtraFiles = append(cmd.ExtraFiles, watched)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
