@@ -1,0 +1,231 @@
+package requests
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// headerLines is how far down the header may be.
+const headerLines = 100
+
+// KeyOf returns the key that a column's name stands for, or nil. Letter case, spaces, hyphens, dots and underscores
+// do not matter, nor does the colon or star that ends a form's label.
+func KeyOf(subject *schema.Subject, columnName string) *schema.Key {
+	var buffer [64]byte
+	name := fold(buffer[:0], columnName)
+	for _, key := range subject.Keys {
+		var keyBuffer [64]byte
+		if len(name) <= len(key.Name) && string(fold(keyBuffer[:0], key.Name)) == string(name) {
+			return key
+		}
+	}
+	return nil
+}
+
+func fold(folded []byte, name string) []byte {
+	for _, r := range strings.TrimRight(trim(name), ":*") {
+		switch {
+		case 'A' <= r && r <= 'Z':
+			folded = append(folded, byte(r-'A'+'a'))
+		case r == '_' || r == '-' || r == '.' || '‐' <= r && r <= '—' || r != '\t' && isPadding(r):
+		default:
+			folded = append(folded, string(r)...)
+		}
+	}
+	return folded
+}
+
+type header struct {
+	subject   *schema.Subject
+	separator byte
+	line      int
+	lastLine  int
+	cells     []string
+	named     int // the cells up to the last one that is filled
+	columns   []keyColumn
+	above     []titleRow
+	notes     []string
+}
+
+type keyColumn struct {
+	key   *schema.Key
+	index int
+}
+
+type titleRow struct {
+	line  int
+	cells []string
+}
+
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[,; ]*$`)
+
+// findHeader takes the lines up to the first that names a key, under the separator that makes most of it.
+func findHeader(source *lines, subject *schema.Subject) (*header, error) {
+	var top []string
+	for len(top) < headerLines {
+		line, err := source.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		top = append(top, line)
+	}
+	choices := separators
+	if len(top) > 0 {
+		if stated := separatorLine.FindStringSubmatch(top[0]); stated != nil {
+			if choices, top[0] = stated[1], ""; !strings.Contains(separators, choices) {
+				return nil, refuse(1, "cells can be separated by commas, semicolons, tabs or bars; save the file with one of those")
+			}
+		}
+	}
+	var found []*header
+	for _, separator := range []byte(choices) {
+		if h := firstHeader(top, separator, subject); h != nil {
+			found = append(found, h)
+		}
+	}
+	if len(found) == 0 {
+		return nil, noHeader(top, subject)
+	}
+	slices.SortStableFunc(found, func(a, b *header) int { return cmp.Or(a.line-b.line, len(b.cells)-len(a.cells)) })
+	h := found[0]
+	for _, other := range found[1:] {
+		if other.line == h.line && len(other.cells) > 1 {
+			return nil, refuse(h.line, "the header can be split at %s or at %s; use one of them, or make the first line sep=, or sep=;", separatorNames[h.separator], separatorNames[other.separator])
+		}
+	}
+	source.ahead, source.number = top[h.lastLine:], h.lastLine
+	return h, h.settle()
+}
+
+func firstHeader(top []string, separator byte, subject *schema.Subject) *header {
+	h := &header{subject: subject, separator: separator}
+	for at := 0; at < len(top); {
+		source := &lines{ahead: top[at:], number: at}
+		line, cells, err := source.record(separator, nil)
+		switch {
+		case err != nil: // a title need not be CSV
+			at++
+			h.above = append(h.above, titleRow{at, []string{top[at-1]}})
+			continue
+		case slices.ContainsFunc(cells, h.namesKey):
+			h.line, h.lastLine, h.cells = line, source.number, cells
+			return h
+		case slices.ContainsFunc(cells, isFilled):
+			h.above = append(h.above, titleRow{line, cells})
+		}
+		at = source.number
+	}
+	return nil
+}
+
+func (h *header) keyOf(cell string) *schema.Key {
+	if strings.Contains(cell, "@") {
+		return nil
+	}
+	return KeyOf(h.subject, withoutFormula(cell))
+}
+
+func (h *header) namesKey(cell string) bool { return h.keyOf(cell) != nil }
+
+func (h *header) isRepeatedBy(cells []string) bool {
+	return len(cells) >= h.named && !slices.ContainsFunc(cells[h.named:], isFilled) &&
+		slices.EqualFunc(cells[:h.named], h.cells[:h.named], func(a, b string) bool { return string(fold(nil, a)) == string(fold(nil, b)) })
+}
+
+var dateLike = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?(T.*)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})$`)
+
+// looksLikeIdentifier tells a key's value from a title's or a column's words.
+func looksLikeIdentifier(cell string) bool {
+	return !isWords(cell) && !strings.Contains(cell, " ") && !dateLike.MatchString(cell)
+}
+
+// settle finds the keys' columns, and checks that the header is one.
+func (h *header) settle() error {
+	for i, cell := range h.cells {
+		if cell != "" {
+			h.named = i + 1
+		}
+		if strings.Contains(cell, "@") && looksLikeIdentifier(cell) {
+			return refuse(h.line, "this line names a key, as a header does, and holds an address, as a request does; start the file with a header such as %s", keyList(h.subject, ","))
+		}
+	}
+	for _, key := range h.subject.Keys {
+		isKey := func(cell string) bool { return h.keyOf(cell) == key }
+		i := slices.IndexFunc(h.cells, isKey)
+		if i < 0 {
+			continue
+		}
+		if again := slices.IndexFunc(h.cells[i+1:], isKey); again >= 0 {
+			return refuse(h.line, "columns %d and %d are both the key %s; rename one, or give its values rows of their own", i+1, i+again+2, key.Name)
+		}
+		h.columns = append(h.columns, keyColumn{key, i})
+	}
+	// Sorting a sheet can move its header down among the requests.
+	for _, row := range h.above {
+		if slices.ContainsFunc(h.columns, func(c keyColumn) bool { return c.index < len(row.cells) && looksLikeIdentifier(row.cells[c.index]) }) {
+			return refuse(row.line, "this looks like a request, and is above the header on line %d; move the header to the top, or delete the line", h.line)
+		}
+	}
+	if len(h.above) > 0 {
+		h.notes = append(h.notes, fmt.Sprintf("the header is on line %d, and what is above it is ignored", h.line))
+	}
+	for i, cell := range h.cells {
+		if key := nearKey(h.subject, cell); key != nil && !h.namesKey(cell) {
+			advice := "rename it if that is what it holds"
+			if slices.ContainsFunc(h.columns, func(c keyColumn) bool { return c.key == key }) {
+				advice = "if it holds more of them, give those rows of their own"
+			}
+			h.notes = append(h.notes, fmt.Sprintf("column %d is ignored, and its name is close to the key %s; %s", i+1, key.Name, advice))
+		}
+	}
+	return nil
+}
+
+// nearKey returns a key that a column's name holds, ends or misspells.
+func nearKey(subject *schema.Subject, cell string) *schema.Key {
+	name := string(fold(nil, cell))
+	if len(name) < 2 || strings.Contains(name, "@") {
+		return nil
+	}
+	for _, key := range subject.Keys {
+		wanted := string(fold(nil, key.Name))
+		if len(wanted) > 3 && (strings.Contains(name, wanted) || schema.DidYouMean(name, []string{wanted}) != "") ||
+			strings.HasSuffix(name, wanted) || strings.HasSuffix(wanted, name) || strings.HasPrefix(wanted, name) {
+			return key
+		}
+	}
+	return nil
+}
+
+func noHeader(top []string, subject *schema.Subject) error {
+	advice := fmt.Sprintf("start the file with a header that names keys of the subject %s: %s", subject.Name, keyList(subject, ", "))
+	first := slices.IndexFunc(top, func(line string) bool { return trim(line) != "" })
+	if first < 0 {
+		return errors.New("the file is empty; " + advice)
+	}
+	for i, line := range top {
+		for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators+`"`, r) }) {
+			if key := nearKey(subject, cell); key != nil {
+				return refuse(i+1, "no column is named as a key, though one is close to %s; rename it, or %s", key.Name, advice)
+			}
+		}
+	}
+	return refuse(first+1, "no column is named as a key; %s", advice)
+}
+
+func keyList(subject *schema.Subject, separator string) string {
+	names := make([]string, len(subject.Keys))
+	for i, key := range subject.Keys {
+		names[i] = key.Name
+	}
+	return strings.Join(names, separator)
+}

@@ -1,0 +1,166 @@
+// Package requests reads the file that lists the people to erase.
+//
+// A misread deletes the wrong person or spares the right one, so what can be read in two ways is refused.
+// No error or note holds the text of a cell, since any cell may be someone's identifier.
+package requests
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+// File is a request file whose header has been read.
+type File struct {
+	// Keys are the subject's keys that the header names, in the subject's order.
+	Keys []string
+	// Notes say what was ignored and may matter. They are complete when Read returns.
+	Notes []string
+	// Rows reads the rest of the file, once. It ends at the first error, which voids the rows before it.
+	Rows iter.Seq2[Row, error]
+}
+
+// Row is one request.
+type Row struct {
+	Line int
+	// Values are aligned with File.Keys, and "" where blank. The next row reuses the slice.
+	Values []string
+}
+
+// Read reads a file up to its header.
+func Read(r io.Reader, subject *schema.Subject) (*File, error) {
+	source := newLines(r)
+	h, err := findHeader(source, subject)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{Notes: h.notes}
+	for _, c := range h.columns {
+		file.Keys = append(file.Keys, c.key.Name)
+	}
+	file.Rows = (&body{header: h, source: source, values: make([]string, len(h.columns)), long: make([]longNumbers, len(h.columns))}).rows
+	return file, nil
+}
+
+// body reads the rows below a header.
+type body struct {
+	*header
+	source *lines
+	values []string
+	long   []longNumbers
+	// wordyKeys is set once a request's keys are plain words, as user names are. Words then are no sign of a header.
+	wordyKeys bool
+}
+
+func (b *body) rows(yield func(Row, error) bool) {
+	var cells []string
+	for {
+		line, record, err := b.source.record(b.separator, cells[:0])
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		isRequest := false
+		if cells = record; err == nil {
+			isRequest, err = b.take(line, cells)
+		}
+		if err != nil {
+			yield(Row{}, err)
+			return
+		}
+		if isRequest && !yield(Row{Line: line, Values: b.values}, nil) {
+			return
+		}
+	}
+	for i, long := range b.long {
+		if long.wereRounded() {
+			yield(Row{}, refuse(long.firstLine, "every long %s ends in zeros after 15 digits, where a spreadsheet rounds; %s", b.columns[i].key.Name, exportAsText))
+			return
+		}
+	}
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|count|summe|gesamt)(:.*| +\d+.*| rows.*)?$|^\(?\d+ (rows?|records?|requests?)\b`)
+
+// take fills values from a row, and reports whether it is a request.
+func (b *body) take(line int, cells []string) (bool, error) {
+	first := slices.IndexFunc(cells, isFilled)
+	if first < 0 {
+		return false, nil
+	}
+	if slices.ContainsFunc(cells, b.namesKey) {
+		if b.isRepeatedBy(cells) {
+			return false, nil
+		}
+		if b.isOtherHeader(cells) {
+			return false, refuse(line, "this looks like a second header, with other columns than that on line %d; keep one table in a file", b.line)
+		}
+	}
+	if err := b.checkWidth(line, cells); err != nil {
+		return false, err
+	}
+	filled, wordy := false, true
+	for i, c := range b.columns {
+		if b.values[i] = ""; c.index >= len(cells) {
+			continue
+		}
+		value, literal, fault := identifier(cells[c.index])
+		if fault != "" {
+			return false, refuse(line, "the %s %s", c.key.Name, fault)
+		}
+		if !literal {
+			b.long[i].see(line, value)
+		}
+		b.values[i], filled, wordy = value, filled || value != "", wordy && isWords(value)
+	}
+	if label := cells[first]; filled && !strings.Contains(label, "@") && strings.ContainsAny(label, "( tTuU") && totalLabel.MatchString(label) {
+		return false, refuse(line, `this looks like a total, not a request; delete the line, or write its first cell as ="…" if it is one`)
+	}
+	b.wordyKeys = b.wordyKeys || filled && wordy
+	return filled, nil
+}
+
+func (b *body) checkWidth(line int, cells []string) error {
+	// An empty cell too many is harmless only where no cell can have moved into another's column.
+	if len(cells) > len(b.cells) && b.named > 1 || len(cells) > b.named && slices.ContainsFunc(cells[b.named:], isFilled) {
+		return refuse(line, "this row has more cells than the header on line %d has names; name every column, and put quotes around a cell that holds %s", b.line, separatorNames[b.separator])
+	}
+	if len(cells) == 1 {
+		for _, other := range []byte(separators) {
+			if other != b.separator && strings.IndexByte(cells[0], other) >= 0 && !isLiteral(cells[0]) {
+				return refuse(line, `this row has %s between cells, and the header on line %d does not; separate both alike, or write a single value as ="…"`, separatorNames[other], b.line)
+			}
+		}
+	}
+	return nil
+}
+
+// isOtherHeader tells a header from a request in which, say, the channel is "email".
+func (b *body) isOtherHeader(cells []string) bool {
+	hasKey := false
+	for _, c := range b.columns {
+		if c.index >= len(cells) || cells[c.index] == "" {
+			continue
+		}
+		if b.namesKey(cells[c.index]) {
+			return true
+		}
+		if hasKey = true; !isWords(cells[c.index]) {
+			return false
+		}
+	}
+	return hasKey && !b.wordyKeys
+}
+
+func isFilled(cell string) bool { return cell != "" }
+
+func isWords(cell string) bool { return !strings.ContainsAny(cell, "@0123456789") }
+
+func refuse(line int, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, args...))
+}
