@@ -43,9 +43,11 @@ type history struct {
 
 // tally is what was done to one object.
 type tally struct {
-	reads     int64
-	last      warehouse.Activity // the one that holds the last read
-	lastWrite warehouse.Activity
+	reads int64
+	// Counters can hold reads from before the period. Then only some of these, or none, are surely within it.
+	someMayBeOlder, someAreWithin bool
+	last                          warehouse.Activity // the one that holds the last read
+	lastWrite                     warehouse.Activity
 }
 
 func readHistory(ctx context.Context, w Warehouse, estate Estate, since, now time.Time, timeout time.Duration) (*history, error) {
@@ -125,6 +127,8 @@ func (h *history) count(a warehouse.Activity) {
 		}
 		if !dated.To.Before(h.since) {
 			t.reads += a.Count
+			t.someMayBeOlder = t.someMayBeOlder || a.From.Before(h.since)
+			t.someAreWithin = t.someAreWithin || !a.LastFrom.Before(h.since)
 		}
 		if isLater(dated, t.last) {
 			t.last = dated
@@ -231,6 +235,9 @@ func (h *history) inputsUnread(view schema.Name) bool {
 	tables := 0
 	for _, input := range h.closure(view) {
 		if h.isPlainView(input) {
+			if node := h.Graph.Node(input); node != nil && node.Object != nil && node.Object.Managed() && node.Query != h.Snapshot.Objects[input].SQL {
+				return false // the graph has an edit that is not applied
+			}
 			continue
 		}
 		storage, described := h.Objects[input]

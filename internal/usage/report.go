@@ -68,6 +68,8 @@ type Object struct {
 	// Doubt says why reads may be missing. With any, Reads is nil rather than 0.
 	Doubt string `json:"doubt,omitempty"`
 	Reads *int64 `json:"reads"`
+	// AtMost means that some of the Reads may be from before the period.
+	AtMost bool `json:"reads_at_most,omitempty"`
 	// LastRead is the latest that the last read can have been. LastReadFrom is the earliest, where that differs.
 	LastRead     time.Time `json:"last_read,omitzero"`
 	LastReadFrom time.Time `json:"last_read_from,omitzero"`
@@ -152,9 +154,12 @@ func (h *history) describe(name schema.Name) Object {
 	if !t.last.LastFrom.Equal(t.last.To) {
 		o.LastReadFrom = t.last.LastFrom
 	}
-	if t.reads > 0 {
+	switch o.AtMost = t.someMayBeOlder; {
+	case t.someAreWithin:
 		o.Status, o.Reads = Read, &t.reads
-	} else if o.Doubt == "" {
+	case t.reads > 0:
+		o.Reads = &t.reads
+	case o.Doubt == "":
 		o.Status, o.Reads = Unread, &t.reads
 	}
 	if live == nil {

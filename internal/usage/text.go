@@ -96,7 +96,9 @@ func (r *Report) printObjects(out *render.Printer) {
 		if o.Reads != nil {
 			reads = strconv.FormatInt(*o.Reads, 10)
 		}
-		if o.Status == Read && o.Doubt != "" {
+		if o.AtMost {
+			reads = "up to " + reads
+		} else if o.Status == Read && o.Doubt != "" {
 			reads += "+"
 		} else if o.Status == Unread && o.LastRead.IsZero() {
 			reader = "-"

@@ -188,7 +188,9 @@ func (h *history) blocksInTheWay(object schema.Name, readers map[schema.Name][]r
 
 func (h *history) whyUnused(o Object, period schema.Duration) string {
 	reason := "not read"
-	if *o.Reads > 0 {
+	if o.AtMost {
+		reason = "read at most " + render.Count(int(*o.Reads), "time")
+	} else if *o.Reads > 0 {
 		reason = "read " + render.Count(int(*o.Reads), "time")
 	}
 	reason += " in the " + period.Text + " up to " + h.now.UTC().Format(time.DateOnly)

@@ -43,13 +43,13 @@ const selectActivity = `WITH jobs AS (
     IF(own, NULL, ARRAY_TO_STRING(ARRAY(SELECT DISTINCT name FROM UNNEST(views) AS name ORDER BY name), ',')) AS views,
     IF(own OR REGEXP_CONTAINS(destination, ` + resultTable + `), NULL, destination) AS destination,
     IF(own, NULL, statement) AS statement,
-    DATE(ended) AS day
+    DATE(ended) AS day, ended >= %s AS in_period
   FROM jobs
 )
 SELECT own, principal, tables, views, destination, statement,
   COUNT(*) AS job_count, IFNULL(SUM(bytes), 0) AS bytes_billed, UNIX_MILLIS(MIN(started)) AS first_start, UNIX_MILLIS(MAX(ended)) AS last_end
 FROM shaped
-GROUP BY own, principal, tables, views, destination, statement, day`
+GROUP BY own, principal, tables, views, destination, statement, day, in_period`
 
 const resultTable = `r':_(script)?[0-9a-f]{32,}\.'`
 
@@ -68,7 +68,7 @@ func (w *Warehouse) Usage(ctx context.Context, request warehouse.UsageRequest) (
 
 	usage := &warehouse.Usage{Objects: map[schema.Name]warehouse.Storage{}, Measure: "bytes billed", Gaps: h.gaps}
 	var ends []time.Time
-	query := warehouse.Query{SQL: fmt.Sprintf(selectActivity, h.jobs), Parameters: h.parameters, Timeout: request.Timeout}
+	query := warehouse.Query{SQL: fmt.Sprintf(selectActivity, h.jobs, timestampLiteral(request.Since)), Parameters: h.parameters, Timeout: request.Timeout}
 	_, err = w.Query(ctx, query, func(row []warehouse.Value) error {
 		activity, err := w.activityOf(row, request)
 		if ends = append(ends, activity.To); err == nil && row[0].Text != "true" {

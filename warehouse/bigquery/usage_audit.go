@@ -161,5 +161,6 @@ func (c logColumns) selectCompletedJobs(from string) string {
       ` + name("jobConfiguration.tableCopy.destinationTable") + `) AS destination,
     ` + noText + ` AS statement
   FROM ` + from + `
-    AND ` + completedJob + ` IS NOT NULL AND ` + use("jobConfiguration.query.statementType", "IFNULL(?, '') != 'SCRIPT'", "TRUE")
+    AND ` + completedJob + ` IS NOT NULL AND ` + use("jobConfiguration.query.statementType", "IFNULL(?, '') != 'SCRIPT'", "TRUE") + `
+    AND ` + use("jobConfiguration.dryRun", "? IS NOT TRUE", "TRUE")
 }

@@ -65,7 +65,7 @@ func (r *counted) storage(existed time.Time) warehouse.Storage {
 }
 
 func (o *observation) gaps(lastLook time.Time) []string {
-	gaps := []string{"The counters hold no times: a read is dated only to between two runs of dpctl usage or dpctl check, and counts if it may lie in the period."}
+	gaps := []string{"The counters hold no times: a read is dated only to between two runs of dpctl usage or dpctl check, so a count may include some from before the period."}
 	if lastLook.IsZero() {
 		gaps = append(gaps, "This is the first such run, so every read since the counters were reset may be recent.")
 	}
