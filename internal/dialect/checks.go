@@ -104,7 +104,8 @@ func (d BigQuery) FieldOf(expression, name string) string {
 
 // StartReading returns a query that reads no row of a view, and yet meets the faults that a dry run does not: a
 // materialized view that is not populated, an owner who lost a privilege, a function whose body no longer compiles.
-func (Postgres) StartReading(view string) string { return "SELECT * FROM " + view + " LIMIT 0" }
+// Its limit is an expression, or pg_stat_statements would file it with a person's look at the view's first rows.
+func (Postgres) StartReading(view string) string { return "SELECT * FROM " + view + " LIMIT 0 * 0" }
 
 // StartReading returns "", since BigQuery's dry run meets all such faults.
 func (BigQuery) StartReading(string) string { return "" }
