@@ -134,12 +134,12 @@ func (a *Analyzer) add(name schema.Name, columns []Column) {
 		check(table.AddColumn(must(googlesql.NewSimpleColumn(name.String(), c.Name, c.typ, false, true))))
 	}
 	a.tables, a.names[name.String()] = append(a.tables, table), name
-	project := name.Project
+	project, path := name.Project, append([]string{name.Dataset}, strings.Split(name.Object, ".")...) // as INFORMATION_SCHEMA.JOBS
 	if project == "" {
 		project = a.project
-		a.register(a.root, "", []string{name.Dataset, name.Object}, table)
+		a.register(a.root, "", path, table)
 	}
-	a.register(a.root, "", []string{project, name.Dataset, name.Object}, table)
+	a.register(a.root, "", append([]string{project}, path...), table)
 }
 
 func (a *Analyzer) register(parent *googlesql.SimpleCatalog, prefix string, path []string, table *googlesql.SimpleTable) {

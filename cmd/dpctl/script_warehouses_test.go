@@ -71,7 +71,7 @@ func setUpPostgres(env *testscript.Env) error {
 
 func setUpBigQuery(env *testscript.Env) error {
 	fake := bqfake.New(testProject)
-	env.Defer(fake.Close)
+	env.Defer(func() { closeFake(fake, filepath.Base(env.WorkDir)) })
 	env.Values[fakeKey{}] = fake
 	env.Setenv("DPCTL_BIGQUERY_ENDPOINT", fake.Endpoint())
 	env.Setenv("FLOAT", "FLOAT64")
@@ -147,10 +147,11 @@ func otherCommand(ts *testscript.TestScript, _ bool, args []string) {
 		"table":        {createSchema, fmt.Sprintf("CREATE TABLE %s (%s bigint)", name, strings.Join(args[2:], " bigint, "))},
 		"view":         {createSchema, fmt.Sprintf("CREATE OR REPLACE VIEW %s AS %s", name, text)},
 		"add-column":   {fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s bigint", name, text)},
+		"drop-column":  {fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s CASCADE", name, text)},
 		"add-row":      {fmt.Sprintf("INSERT INTO %s DEFAULT VALUES", name)},
 		"describe":     {fmt.Sprintf("COMMENT ON TABLE %s IS '%s'", name, text)},
 		"drop-view":    {"DROP VIEW " + name},
-		"drop-table":   {"DROP TABLE " + name},
+		"drop-table":   {"DROP TABLE " + name + " CASCADE"},
 		"clear-expiry": {fmt.Sprintf("UPDATE dpctl.objects SET expires_at = NULL WHERE dataset = '%s' AND name = '%s'", dataset, object)},
 	}[verb])
 }
@@ -170,6 +171,10 @@ func otherOnBigQuery(fake *bqfake.Server, verb, name, text string) error {
 		return fake.EditTable(name, func(t *rest.Table) { t.View.Query = text })
 	case "add-column":
 		return fake.EditTable(name, func(t *rest.Table) { t.Schema.Fields = append(t.Schema.Fields, columns...) })
+	case "drop-column":
+		return fake.EditTable(name, func(t *rest.Table) {
+			t.Schema.Fields = slices.DeleteFunc(t.Schema.Fields, func(f *rest.TableFieldSchema) bool { return f.Name == text })
+		})
 	case "add-row":
 		return fake.SetRowCount(name, 1)
 	case "describe":

@@ -204,7 +204,7 @@ type testBigQuery struct {
 
 func openTestBigQuery(t *testing.T) testWarehouse {
 	w := &testBigQuery{T: t, fake: bqfake.New(testProject)}
-	t.Cleanup(w.fake.Close)
+	t.Cleanup(func() { closeFake(w.fake, t.Name()) })
 	return w
 }
 
