@@ -26,17 +26,20 @@ func (a *app) importCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "import [DATASET...]",
 		Short:   "Write blocks for what a warehouse or a dbt project already has",
-		Example: "  dpctl import raw mart\n  dpctl import --sources stripe\n  dpctl import --dbt target/manifest.json",
+		Example: "  dpctl import raw mart\n  dpctl import --sources stripe\n  dpctl import --dbt target/manifest.json\n  dpctl import --checks checks.yml",
 	}
 	output := formatFlag(command)
 	sources := command.Flags().Bool("sources", false, "declare the objects as sources, which other tools own")
 	manifest := command.Flags().String("dbt", "", "read this dbt `MANIFEST` instead of the warehouse")
+	checks := command.Flags().String("checks", "", "convert this `YAML` list of checks instead")
 	command.RunE = func(command *cobra.Command, datasets []string) error {
 		switch {
 		case *manifest != "" && len(datasets) > 0:
 			return errors.New("--dbt imports a whole manifest and takes no datasets; import those with another command")
-		case *manifest == "" && len(datasets) == 0:
-			return errors.New("name the datasets to import, as in dpctl import raw mart, or give --dbt MANIFEST")
+		case *checks != "" && (*manifest != "" || len(datasets) > 0 || *sources):
+			return errors.New("--checks imports one file and nothing else; import the rest with another command")
+		case *manifest == "" && *checks == "" && len(datasets) == 0:
+			return errors.New("name the datasets to import, as in dpctl import raw mart, or give --dbt MANIFEST or --checks YAML")
 		}
 		p, err := a.load()
 		if err != nil {
@@ -49,6 +52,8 @@ func (a *app) importCommand() *cobra.Command {
 		var found *importer.Import
 		if *manifest != "" {
 			found, err = p.importManifest(*manifest)
+		} else if *checks != "" {
+			found, err = p.importChecks(*checks)
 		} else {
 			found, err = a.importDatasets(command.Context(), p, datasets, *sources)
 		}
@@ -78,6 +83,14 @@ func (p *project) importManifest(name string) (*importer.Import, error) {
 		return nil, fmt.Errorf("cannot import %s: %w", name, err)
 	}
 	return found, nil
+}
+
+func (p *project) importChecks(name string) (*importer.Import, error) {
+	file, err := readUserFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return importer.FromChecks(p.Project, name, file.Text)
 }
 
 func (a *app) importDatasets(ctx context.Context, p *project, datasets []string, sources bool) (*importer.Import, error) {
@@ -130,5 +143,9 @@ func printImport(out *render.Printer, report *importer.Report, dir string) {
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		counts = append(counts, render.Count(byKind[kind], kind))
 	}
-	out.Line(render.Bold, "Imported %s. Next: dpctl plan", strings.Join(counts, ", "))
+	next := "plan"
+	if byKind["check"] > 0 {
+		next = "check"
+	}
+	out.Line(render.Bold, "Imported %s. Next: dpctl %s", strings.Join(counts, ", "), next)
 }

@@ -148,6 +148,8 @@ func (e *entry) hcl(sqlPath string) []byte {
 		b.text("url", e.dashboard.URL)
 		b.references("reads", e.dashboard.Reads)
 		file.block("dashboard "+quote(e.name()), b)
+	case e.check != nil:
+		file.block("check "+quote(e.name()), checkBody(e.check, sqlPath))
 	case e.object != nil:
 		file.block(e.kind()+" "+quote(e.name()), objectBody(e.object, sqlPath))
 	}

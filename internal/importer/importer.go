@@ -19,13 +19,14 @@ type Import struct {
 	report  Report
 }
 
-// entry is one block, with the retention and the waivers that go beside it. At most one of dataset, object and
-// dashboard is set. With none, it holds only waivers.
+// entry is one block, with the retention and the waivers that go beside it. At most one of dataset, object,
+// dashboard and check is set. With none, it holds only waivers.
 type entry struct {
 	folder    []string // from the project's, and not yet made safe
 	dataset   *schema.Dataset
 	object    *schema.Object
 	dashboard *schema.Dashboard
+	check     *schema.Check
 	retention *schema.Retention
 	waivers   []schema.Waiver
 
@@ -72,6 +73,8 @@ func (e *entry) name() string {
 		return e.object.Name.String()
 	case e.dashboard != nil:
 		return e.dashboard.Name
+	case e.check != nil:
+		return e.check.Name
 	}
 	return e.waivers[0].Object
 }
@@ -85,6 +88,8 @@ func (e *entry) kind() string {
 		return string(e.object.Kind)
 	case e.dashboard != nil:
 		return string(schema.KindDashboard)
+	case e.check != nil:
+		return string(schema.KindCheck)
 	}
 	return "waiver"
 }

@@ -77,9 +77,12 @@ func (w *writer) writeBlocks(entries []*entry) (written int, err error) {
 	for ; written < len(entries) && len(text) < fullFile; written++ {
 		e, sqlPath := entries[written], ""
 		if e.object != nil && e.object.SQL != nil {
-			if sqlPath, err = w.create(dir, safeName(e.object.Name.Object), ".sql", []byte(e.object.SQL.Text)); err != nil {
-				return 0, err
-			}
+			sqlPath, err = w.create(dir, safeName(e.object.Name.Object), ".sql", []byte(e.object.SQL.Text))
+		} else if e.check != nil {
+			sqlPath, err = w.create(dir, safeName(e.check.Name), ".sql", []byte(e.check.SQL.Text))
+		}
+		if err != nil {
+			return 0, err
 		}
 		if written > 0 {
 			text = append(text, '\n')
