@@ -61,8 +61,8 @@ func (p *pass) checkAssertion(node, checked *lineage.Node, a schema.Assertion) {
 		}
 		t, inArray := p.typeAt(checked, written.Text)
 		switch {
-		case inArray:
-			report(written.Range, "is in an array, so a row has many; check it with sql and UNNEST")
+		case inArray, t.Element != nil && (len(a.Values) > 0 || a.Kind == schema.Fresh):
+			report(written.Range, "is repeated, so a row has many; check it with sql and UNNEST")
 		case a.Kind == schema.Fresh && !isTime(t) && (isPlainValue(t) || len(t.Fields) > 0):
 			report(written.Range, "is %s; fresh needs a date or a timestamp", t)
 		}
@@ -78,7 +78,7 @@ func (p *pass) checkAssertion(node, checked *lineage.Node, a schema.Assertion) {
 	}
 }
 
-// typeAt returns the type of a column or a field, if known, and whether BigQuery repeats it within a row.
+// typeAt returns the type of a column or a field, if known, and whether it is inside an array.
 func (p *pass) typeAt(node *lineage.Node, path string) (t schema.Type, inArray bool) {
 	columns := node.Columns
 	for step := range strings.SplitSeq(path, ".") {
@@ -86,7 +86,7 @@ func (p *pass) typeAt(node *lineage.Node, path string) (t schema.Type, inArray b
 		if column == nil {
 			return schema.Type{}, false
 		}
-		t, columns, inArray = column.Type, column.Fields, inArray || column.Type.Element != nil
+		t, columns, inArray = column.Type, column.Fields, inArray || t.Element != nil
 	}
 	return t, inArray
 }

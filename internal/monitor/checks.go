@@ -86,11 +86,19 @@ func (r *run) resultsOf(assertions ...*assertion) (results []Result) {
 			target := r.targetOf(a)
 			reads, uses = append(reads, target.Object), append(uses, target)
 		}
-		result := r.blame(a.result, reads, uses)
-		if result.Cause == "" && a.filter != "" {
-			result = r.blame(result, a.node.Reads, a.node.Uses) // lineage does not keep the where's apart
+		// Lineage does not keep what the where needs apart from what the check's other assertions do.
+		inFilter := func(name string) bool { return strings.Contains(strings.ToLower(a.filter), strings.ToLower(name)) }
+		for _, read := range a.node.Reads {
+			if inFilter(read.Object) {
+				reads = append(reads, read)
+			}
 		}
-		results = append(results, result)
+		for _, use := range a.node.Uses {
+			if inFilter(use.Column) {
+				uses = append(uses, use)
+			}
+		}
+		results = append(results, r.blame(a.result, reads, uses))
 	}
 	return results
 }

@@ -29,6 +29,9 @@ type state struct {
 	lacking []string       // the columns and fields that it should have, and does not
 }
 
+// kindWarehouse is the kind of the result that says whether the catalog could be read.
+const kindWarehouse = "warehouse"
+
 func objectNames(p *schema.Project) (names []string) {
 	for _, o := range p.Objects {
 		names = append(names, o.Name.String())
@@ -42,9 +45,13 @@ func lookAtObjects(_ context.Context, r *run) (results []Result) {
 	}
 	h := r.health()
 	for _, s := range h.order {
-		// What no block declares is listed only as the cause of something else.
-		if s.node == nil || !r.wants(s.Name) || r.partial() && !s.isObject {
+		switch {
+		case !r.wants(s.Name), r.partial() && !s.isObject:
 			continue
+		case s.node == nil && s.Status != Pass:
+			continue // what no block declares is listed only as the cause of something else
+		case h.err != nil && s.quiet && s.Status == Pass:
+			continue // nothing was learnt of it
 		}
 		result := s.Result
 		result.quiet = result.quiet && !r.partial()
@@ -53,7 +60,7 @@ func lookAtObjects(_ context.Context, r *run) (results []Result) {
 		}
 		results = append(results, result)
 	}
-	catalog := Result{Name: "catalog", Kind: "warehouse", Status: Pass, quiet: true}
+	catalog := Result{Name: "catalog", Kind: kindWarehouse, Status: Pass, quiet: true}
 	if h.err != nil {
 		catalog = catalog.erred(fmt.Errorf("cannot tell which tables and columns exist: %w", h.err))
 	}
@@ -82,7 +89,7 @@ func (r *run) surveyHealth(ctx context.Context) *health {
 	for _, node := range h.declared.Nodes {
 		for _, read := range node.Reads {
 			if h.declared.Node(read) == nil && h.states[read] == nil {
-				h.add(read, &state{Result: Result{Kind: "object"}})
+				h.add(read, &state{Result: Result{Kind: "object", quiet: true}})
 			}
 		}
 		switch o := node.Object; {
@@ -90,7 +97,7 @@ func (r *run) surveyHealth(ctx context.Context) *health {
 			h.add(node.Name, &state{node: node, Result: Result{Kind: string(node.Kind), Owners: node.Dashboard.Owners, quiet: true}})
 		case o != nil && (o.ExpiresAt.IsZero() || o.ExpiresAt.After(r.Now) || !h.isMissing(o.Name)):
 			s := h.add(o.Name, &state{node: node, Result: Result{Kind: string(o.Kind), Owners: o.Owners, quiet: o.Kind != schema.KindView}})
-			if live := h.Objects[o.Name]; s.Status == Pass && (o.Kind == schema.KindView || live != nil && live.Kind != warehouse.Table && live.Kind != warehouse.Other) {
+			if s.Status == Pass && h.isView(node) {
 				views = append(views, s)
 			}
 		}
@@ -120,6 +127,12 @@ func (h *health) add(name schema.Name, s *state) *state {
 		s.breaks("it does not exist")
 	}
 	return s
+}
+
+// isView is true of another tool's view too.
+func (h *health) isView(node *lineage.Node) bool {
+	live := h.Objects[node.Name]
+	return node.Kind == schema.KindView || live != nil && (live.Kind == warehouse.View || live.Kind == warehouse.MaterializedView)
 }
 
 func (s *state) breaks(message string) { s.Result, s.unfit = s.failed(message), true }
@@ -182,8 +195,13 @@ func (h *health) findLacking(s *state) {
 		h.need(s, block.Name)
 		h.needFields(s, block.Name, block.Type)
 	}
-	if s.node.Object.Managed() && s.node.Object.AssumeReads == nil {
-		for _, column := range s.node.Columns {
+	if !s.node.Object.Managed() || s.node.Object.AssumeReads != nil {
+		return
+	}
+	drifted := h.err == nil && h.hasDrifted(s.node)
+	for _, column := range s.node.Columns {
+		// The warehouse names a computed column, and the same SQL cannot lose one, so lineage's guess is left out of it.
+		if drifted || column.Unchanged {
 			h.need(s, column.Name)
 		}
 	}
@@ -228,7 +246,7 @@ func (h *health) conclude(s *state) {
 		s.Result = s.failed("it has no column " + strings.Join(s.lacking, ", "))
 	}
 	// A table keeps its rows whatever becomes of what filled it.
-	if s.node == nil || s.node.Kind == schema.KindTable || s.Status != Fail && s.node.Dashboard == nil {
+	if s.node == nil || s.node.Dashboard == nil && (s.Status != Fail || !h.isView(s.node)) {
 		return
 	}
 	if root := h.rootCause(s.node.Name, s.node.Reads, s.node.Uses); root != nil {

@@ -148,7 +148,8 @@ func (r *run) report(results []Result) *Report {
 		slices.SortFunc(results[i].TakesDown, func(a, b Victim) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) })
 	}
 	slices.SortFunc(results, func(a, b Result) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) })
-	return &Report{all: results, partial: r.partial()}
+	blind := slices.ContainsFunc(results, func(result Result) bool { return result.Kind == kindWarehouse && result.Status != Pass })
+	return &Report{all: results, partial: r.partial() || blind}
 }
 
 // gather works on all the items at once, and joins what they give in their order.

@@ -32,3 +32,10 @@ view "starter.daily_revenue" {
   owners      = ["data@example.com"]
   sql         = file("daily_revenue.sql")
 }
+
+check "orders" {
+  on       = "starter.orders"
+  unique   = [["id"]]
+  not_null = ["ordered_at"]
+  between  = { amount = [0, null] }
+}
