@@ -28,6 +28,7 @@ var benchmarks = []benchmark{
 	{"postgres-plan", postgresEmptyPlan},
 	{"postgres-scale", postgresAtScale},
 	{"bigquery-plan", bigQueryEmptyPlan},
+	{"check", checkAgainstOneScan},
 	{"sweep", sweepAgainstDelete},
 	{"postgres-import", postgresImport},
 	{"bigquery-import", bigQueryImport},

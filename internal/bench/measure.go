@@ -26,14 +26,17 @@ func measure(command *exec.Cmd) (usage, []byte, error) {
 	err := command.Run()
 	wall := time.Since(start)
 	if err != nil {
-		return usage{}, stdout.Bytes(), fmt.Errorf("%s: %w\n%s%s", command, err, tail(stdout.Bytes()), tail(stderr.Bytes()))
+		err = fmt.Errorf("%s: %w\n%s%s", command, err, tail(stdout.Bytes()), tail(stderr.Bytes()))
 	}
 	state := command.ProcessState
+	if state == nil {
+		return usage{}, nil, err
+	}
 	peak := state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" { // which alone counts in bytes
 		peak *= 1024
 	}
-	return usage{wall, state.UserTime() + state.SystemTime(), peak}, stdout.Bytes(), nil
+	return usage{wall, state.UserTime() + state.SystemTime(), peak}, stdout.Bytes(), err
 }
 
 func tail(output []byte) []byte { return output[max(len(output)-2000, 0):] }
