@@ -22,6 +22,7 @@ demo: build postgres
 	$(SHOP) apply --local --yes >/dev/null
 	$(SHOP) local -- -q -v ON_ERROR_STOP=1 -f examples/shop/sample_rows.sql
 	$(SHOP) local -- -P pager=off -c 'SELECT * FROM mart.revenue_by_category ORDER BY revenue DESC'
+	$(SHOP) check --local
 	$(SHOP) lineage raw.orders.amount --down
 	$(SHOP) plan --local
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
@@ -139,28 +138,24 @@ func (s *state) breaks(message string) { s.Result, s.unfit = s.failed(message), 
 
 // tryViews reads each view by its name, as its users do, so that it is the live definition that is judged.
 func (r *run) tryViews(ctx context.Context, views []*state) {
-	const viewsInBatch = 100 // each batch has a minute at least, since a short timeout is meant for one query
-	for batch := range slices.Chunk(views, viewsInBatch) {
-		queries := make([]string, len(batch))
-		for i, s := range batch {
-			queries[i] = "SELECT * FROM " + r.table(s.node.Name)
-		}
-		limited, cancel := context.WithTimeout(ctx, max(r.Timeout, time.Minute))
-		verdicts, err := r.warehouse.DryRun(limited, queries)
-		cancel()
-		for i, s := range batch {
-			switch {
-			case err != nil:
-				s.Result = s.erred(err)
-			case verdicts[i].Invalid != "":
-				s.breaks(verdicts[i].Invalid)
-			case verdicts[i].NeedsFilter:
-				s.fields = nil // the stored columns of a view go stale
-			case verdicts[i].Unknown != "":
-				s.Result = s.erred(errors.New(verdicts[i].Unknown))
-			default:
-				s.fields = verdicts[i].Columns
-			}
+	queries := make([]string, len(views))
+	for i, s := range views {
+		queries[i] = "SELECT * FROM " + r.table(s.node.Name)
+	}
+	// The adapters bound each wait. One deadline over all would let a few locked tables hide every other view.
+	verdicts, err := r.warehouse.DryRun(ctx, queries)
+	for i, s := range views {
+		switch {
+		case err != nil:
+			s.Result = s.erred(err)
+		case verdicts[i].Invalid != "":
+			s.breaks(verdicts[i].Invalid)
+		case verdicts[i].NeedsFilter:
+			s.fields = nil // the stored columns of a view go stale
+		case verdicts[i].Unknown != "":
+			s.Result = s.erred(errors.New(verdicts[i].Unknown))
+		default:
+			s.fields = verdicts[i].Columns
 		}
 	}
 	gather(views, func(s *state) []struct{} {
