@@ -84,6 +84,7 @@ func Analyze(p *schema.Project, live ...Relation) *Graph {
 		g.Nodes = append(g.Nodes, a.dashboard(d))
 	}
 	g.Nodes = append(g.Nodes, a.checks(p)...)
+	a.resolveErasures(p, g)
 	for _, n := range g.Nodes {
 		g.byName[n.Name] = n
 		for _, name := range n.Reads {
@@ -112,6 +113,7 @@ func newAnalysis(p *schema.Project, live []Relation) *analysis {
 	}
 	for i, r := range live {
 		u := add(r.Name, schema.KindSource)
+		u.node.IsView = u.node.Kind == schema.KindSource && (r.IsView || r.SQL != "")
 		if u.live = &live[i]; u.sql == nil && r.SQL != "" {
 			u.sql = &schema.SQL{Text: r.SQL}
 		}

@@ -11,6 +11,8 @@ type Relation struct {
 	Columns []schema.Field
 	// SQL defines an undeclared view. It is ignored when a block declares the object's SQL.
 	SQL string
+	// IsView says that the warehouse holds the object as a view, whatever its block is.
+	IsView bool
 }
 
 // Graph is the lineage of a project.
@@ -21,8 +23,10 @@ type Graph struct {
 	// Cycles lists the groups of objects that read each other. A source or a table may read itself.
 	Cycles [][]schema.Name
 
-	byName  map[schema.Name]*Node
-	readers map[schema.Name][]*Node
+	byName   map[schema.Name]*Node
+	readers  map[schema.Name][]*Node
+	values   map[*schema.SQL]RowValue
+	requests map[*schema.Subject]*Node
 }
 
 // Node returns the node of that name, or nil.
@@ -39,6 +43,9 @@ type Node struct {
 	Object    *schema.Object    // nil for a dashboard, a check and an undeclared Relation
 	Dashboard *schema.Dashboard // nil for all others
 	Check     *schema.Check     // nil for all others
+
+	// IsView is set for a source that its Relation shows to be a view.
+	IsView bool
 
 	// Query is the SQL to deploy: one query, with no CREATE header and no final semicolon, and with aliases of the
 	// project rewritten. It may end in a line comment. It is empty when the SQL is absent or is not one query.
@@ -94,6 +101,10 @@ type Column struct {
 	From   []ColumnRef // sorted; for a struct, all that flows into any field
 	Fields []Column
 	PII    bool // set when any field is
+	// OthersPII is set when personal data may lie in fields that Fields does not list.
+	OthersPII bool
+	// Required is set where a block or the warehouse says that it is never null.
+	Required bool
 	// PIIFrom is the part of From that brings personal data. It is empty where pii is only declared or assumed.
 	PIIFrom  []ColumnRef
 	Complete bool // false when From may lack a column

@@ -146,6 +146,7 @@ func columnsOf(outputs []resolve.Output, trusted bool) []Column {
 		columns[i] = Column{
 			Name: o.Name, From: refsOf(o.From), Fields: columnsOf(o.Fields, trusted),
 			PII: o.PII, PIIFrom: refsOf(o.PIIFrom), Complete: o.Complete && trusted, Unchanged: o.Unchanged,
+			OthersPII: o.OthersPII || o.PII && o.Shape == resolve.Unknown && !o.Untyped, Required: o.Required,
 		}
 		if o.Type != nil {
 			columns[i].Type = *o.Type

@@ -103,7 +103,7 @@ func (a *analysis) overlay(fields []schema.Field, computed []resolve.Output, fal
 }
 
 func (a *analysis) declare(f *schema.Field, o resolve.Output) resolve.Output {
-	o.Name = f.Name
+	o.Name, o.Required = f.Name, f.Required
 	if f.Type.IsZero() {
 		if o.Fields == nil {
 			o.Shape, o.Untyped, o.OthersPII = resolve.Unknown, a.rules.TracksFields && len(o.From) == 0, o.PII

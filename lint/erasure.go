@@ -2,6 +2,8 @@ package lint
 
 import (
 	"slices"
+	"sort"
+	"strings"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
@@ -10,16 +12,119 @@ import (
 // ErasureGaps returns all that would make an erasure miss personal data or fail, whatever the lint block, its
 // waivers or a baseline say.
 func ErasureGaps(project *schema.Project, graph *lineage.Graph) schema.Diagnostics {
-	p := &pass{Input: Input{Project: project, Graph: graph}, rule: Rule{Name: "pii-not-erased", Severity: schema.Error}}
-	for _, o := range project.Objects {
-		for _, c := range graph.Node(o.Name).Columns {
-			covers := func(e *schema.Erasure) bool {
-				return e.Object == o.Name && (len(e.Mask) == 0 || slices.ContainsFunc(e.Mask, func(m schema.Mask) bool { return m.Column == c.Name }))
-			}
-			if c.PII && o.Kind != schema.KindView && !slices.ContainsFunc(project.Erasures, covers) {
-				p.report(o.Name.String(), c.Name, o.Range, "%s.%s holds personal data, and no erasure block covers it", o.Name, c.Name)
-			}
+	p := &pass{Input: Input{Project: project, Graph: graph}}
+	for _, p.rule = range rules {
+		if p.rule.gate {
+			p.rule.check(p)
 		}
 	}
 	return p.findings.Sorted()
+}
+
+func (p *pass) erasuresOf(object schema.Name) []*schema.Erasure {
+	all := p.Project.Erasures
+	start := sort.Search(len(all), func(i int) bool { return all[i].Object.Compare(object) >= 0 })
+	return all[start:sort.Search(len(all), func(i int) bool { return all[i].Object.Compare(object) > 0 })]
+}
+
+// tableOf returns what an erasure is on, or nil when that is not a declared table or source.
+func (p *pass) tableOf(e *schema.Erasure) *lineage.Node {
+	if node := p.Graph.Node(e.Object); node != nil && node.Object != nil && node.Kind != schema.KindView {
+		return node
+	}
+	return nil
+}
+
+var unsafeSQL = []lineage.ProblemKind{lineage.Syntax, lineage.NotOneQuery, lineage.TooComplex}
+
+// reportProblems reports those that make SQL unsafe to run, or else the other faults.
+func (p *pass) reportProblems(object string, problems []lineage.Problem, unsafe bool) {
+	for _, problem := range problems {
+		if slices.Contains(unsafeSQL, problem.Kind) == unsafe && problem.Kind != lineage.Unsupported {
+			p.report(object, problem.Column, problem.Range, "%s", problem.Message)
+		}
+	}
+}
+
+func checkErasureSQL(p *pass) {
+	for _, e := range p.Project.Erasures {
+		for _, b := range slices.Concat(e.Match, e.Yields) {
+			p.reportProblems(e.Object.String(), p.Graph.Value(b).Problems, true)
+		}
+	}
+	for _, s := range p.Project.Subjects {
+		if node := p.Graph.Requests(s); node != nil {
+			if p.reportProblems(s.Name, node.Problems, true); node.HasParameters {
+				p.report(s.Name, "", s.Requests.Origin, "requests cannot take a parameter")
+			}
+		}
+	}
+}
+
+func checkErasures(p *pass) {
+	for _, e := range p.Project.Erasures {
+		name := e.Object.String()
+		switch node := p.Graph.Node(e.Object); {
+		case node == nil || node.Object == nil:
+			p.report(name, "", e.Range, "no block declares %s, so this erasure applies to nothing.%s", name, p.suggestObject(e.Object))
+		case node.Kind == schema.KindView:
+			p.report(name, "", e.Range, "%s is a view, whose rows go with those beneath it; put the erasure on a table", name)
+		case node.IsView && e.Exempt == "":
+			p.report(name, "", e.Range, "%s is a view in the warehouse, whose rows go with those beneath it; make this erasure exempt, and say so", name)
+		default:
+			p.checkBindings(e)
+		}
+	}
+	for _, s := range p.Project.Subjects {
+		if node := p.Graph.Requests(s); node != nil {
+			p.checkRequests(s, node)
+		}
+	}
+}
+
+func (p *pass) checkBindings(e *schema.Erasure) {
+	name := e.Object.String()
+	for _, b := range slices.Concat(e.Match, e.Yields) {
+		value := p.Graph.Value(b)
+		p.reportProblems(name, value.Problems, false)
+		switch kind := baseName(elementOf(value.Type)); {
+		case value.IsStruct:
+			p.report(name, "", b.Value.Origin, "the key %s is a whole struct here; name one of its fields", b.Key)
+		case slices.Contains(floatTypes, kind):
+			p.report(name, "", b.Value.Origin, "the key %s is %s here, in which different ids can be equal; keep ids as text or whole numbers", b.Key, value.Type)
+		case b.StoredAs != "" && isPlainValue(elementOf(value.Type)) && !slices.Contains(textOrBytes, kind):
+			p.report(name, "", b.Value.Origin, "the key %s is %s here, and stored_as needs hexadecimal text or bytes", b.Key, value.Type)
+		}
+	}
+	if len(e.Match) > 0 && !slices.ContainsFunc(e.Match, func(b schema.Binding) bool { return !p.Graph.Value(b).Constant }) {
+		p.report(name, "", e.Match[0].Value.Origin, "this match names no column of %s, so it would find every row or none", name)
+	}
+}
+
+// elementOf returns the type of an array's elements on either warehouse, and any other type unchanged.
+func elementOf(t schema.Type) schema.Type {
+	t = t.Leaf().Stored()
+	t.Name = strings.TrimSuffix(t.Name, "[]")
+	return t
+}
+
+func (p *pass) checkRequests(s *schema.Subject, node *lineage.Node) {
+	p.reportProblems(s.Name, node.Problems, false)
+	for _, r := range node.References {
+		if p.isRetired(r.Name) {
+			p.report(s.Name, "", r.Range, "%s is retiring; read the requests from something else, or remove its retire block", r.Name)
+		}
+	}
+	columns := map[*schema.Key]string{}
+	for _, c := range node.Columns {
+		switch key := s.KeyFor(c.Name); {
+		case key == nil:
+		case columns[key] != "":
+			p.report(s.Name, c.Name, s.Requests.Origin, "requests gives the key %s twice, as %q and %q; use UNION ALL to give each a row", key.Name, columns[key], c.Name)
+		case len(c.Fields) > 0 || slices.Contains(floatTypes, baseName(elementOf(c.Type))):
+			p.report(s.Name, c.Name, s.Requests.Origin, "requests gives the key %s as a struct or a floating-point number; give text or a whole number", key.Name)
+		default:
+			columns[key] = c.Name
+		}
+	}
 }

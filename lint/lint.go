@@ -26,6 +26,8 @@ type Rule struct {
 	// Fixed means that no setting, waiver or baseline can silence it, because nothing could be applied safely.
 	Fixed bool
 
+	// gate means that a finding would make an erasure miss personal data, hit the wrong rows or fail.
+	gate  bool
 	check func(*pass) // nil for a rule that loading or lineage reports
 }
 
@@ -39,6 +41,8 @@ type pass struct {
 	findings schema.Diagnostics
 	// suggestions counts those made, since each one looks at every object.
 	suggestions int
+	personal    []*PersonalColumn // once tracked
+	tracked     bool
 }
 
 func (p *pass) report(object, column string, at schema.Range, format string, args ...any) {

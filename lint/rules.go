@@ -29,6 +29,13 @@ var rules = []Rule{
 	{Name: "reads-expiring", Severity: schema.Error, check: checkReadsExpiring, Summary: "Something reads an object that expires before it does."},
 	{Name: "stale-allow", Severity: schema.Error, check: checkStaleAllows, Summary: "An allow block's target is declared again, so its consent could be used twice."},
 
+	{Name: "erasure-sql", Severity: schema.Error, Fixed: true, gate: true, check: checkErasureSQL, Summary: "A match or a yields is not one expression on the row, or requests is not one query."},
+	{Name: "invalid-erasure", Severity: schema.Error, gate: true, check: checkErasures, Summary: "An erasure is on a view or on nothing, or names a value that cannot be a key."},
+	{Name: "unreachable-key", Severity: schema.Error, gate: true, check: checkReach, Summary: "No request leads to the keys that an erasure matches."},
+	{Name: "invalid-mask", Severity: schema.Error, gate: true, check: checkMasks, Summary: "A column cannot hold its mask, or the mask spoils a later erasure."},
+	{Name: "pii-not-erased", Severity: schema.Error, gate: true, check: checkCoverage, Summary: "A table or a source holds personal data that no erasure block covers."},
+	{Name: "pii-unknown", Severity: schema.Error, gate: true, check: checkUnknownCoverage, Summary: "Incomplete lineage may bring personal data to a column that no erasure block covers."},
+
 	{Name: "view-depth", Severity: schema.Error, check: checkViewDepth, Summary: "Views nest deeper than BigQuery can query."},
 	{Name: "sql-size", Severity: schema.Error, check: checkSQLSize, Summary: "A view's SQL is longer than BigQuery stores."},
 	{Name: "description-length", Severity: schema.Error, check: checkDescriptionLengths, Summary: "A description is longer than BigQuery stores."},
@@ -37,6 +44,8 @@ var rules = []Rule{
 	{Name: "unknown-object", Severity: schema.Warning, check: checkUndeclaredReads, Summary: "SQL reads an object that no block declares, so its lineage is incomplete."},
 	fromLineage(lineage.Unsupported, schema.Warning, "Lineage cannot follow a part of valid SQL."),
 	fromLineage(lineage.StarOverSource, schema.Warning, "A * makes an object's columns follow another tool's table."),
+	{Name: "looks-personal", Severity: schema.Warning, check: checkLooksPersonal, Summary: "A column's name looks personal, and it is neither pii nor not_pii."},
+	{Name: "pii-retention", Severity: schema.Warning, check: checkPersonalRetention, Summary: "A table or a source keeps personal data with no retention."},
 	{Name: "missing-description", Severity: schema.Warning, check: checkDescriptions, Summary: "A table or a view has no description."},
 	{Name: "missing-owner", Severity: schema.Warning, check: checkOwners, Summary: "A table or a view has no owners."},
 	{Name: ruleUnusedWaiver, Severity: schema.Warning, Summary: "A waive block matches no finding."},

@@ -33,6 +33,7 @@ func (p *planner) planImpact() []Impact {
 			d.effectOf(node.Name)
 		}
 	}
+	d.addSubjects()
 	d.addUnreadable()
 	order := []Verdict{Yes, Unknown, No}
 	slices.SortFunc(d.impact, func(a, b Impact) int {

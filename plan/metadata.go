@@ -31,6 +31,7 @@ func (p *planner) planMetadata(s *subject) {
 	s.diffLabels(s.want.Labels, live.Labels)
 	p.diffExpiry(s, s.want.ExpiresAt)
 	p.diffRetention(s)
+	p.recordPersonal(s)
 	s.finishEarlierApply()
 	s.store(&s.record)
 }
@@ -65,6 +66,7 @@ func (p *planner) planSource(s *subject) {
 		}
 		p.diffDescription(s, s.want.Description, footer{})
 		p.diffColumnDescriptions(s)
+		p.recordPersonal(s)
 	}
 	p.diffRetention(s)
 	s.finishEarlierApply()

@@ -43,6 +43,8 @@ type Plan struct {
 	Findings schema.Diagnostics
 	// Impact lists all that is downstream of the changes: what breaks first, then what might.
 	Impact []Impact
+	// Spread lists the columns that newly hold personal data.
+	Spread []Spread
 	// Offline means that the plan compares two versions of the project, and has not seen the warehouse.
 	Offline bool
 	// Retiring lists the objects that earlier applies retired, and that this plan leaves as they are.
@@ -163,6 +165,8 @@ type planner struct {
 	findings      schema.Diagnostics
 	faultyObjects map[string]bool
 	retiring      []Retiring
+	spread        []Spread
+	hazyViews     *bool // whether another tool's view has incomplete lineage, once that is asked
 }
 
 func newPlanner(in Input) *planner {
@@ -219,7 +223,7 @@ func (p *planner) faulty() map[string]bool {
 
 // assemble keeps the drafts that change something, and orders them.
 func (p *planner) assemble() *Plan {
-	plan := &Plan{Changes: []*Change{}, Retiring: p.retiring, Offline: p.Offline}
+	plan := &Plan{Changes: []*Change{}, Retiring: p.retiring, Spread: p.spread, Offline: p.Offline}
 	changed := map[schema.Name]bool{}
 	add := func(d *draft, after []schema.Name) {
 		if dataset := (schema.Name{Dataset: d.Object.Dataset}); changed[dataset] {

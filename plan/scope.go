@@ -72,6 +72,8 @@ func (p *planner) relations(known []lineage.Relation) (relations []lineage.Relat
 		case p.Offline && s != nil:
 			continue // the snapshot knows no more of it than the project does
 		case s == nil || !s.want.Managed():
+			// It matters only to erasures, and saying so costs another analysis.
+			relation.IsView = isView(live.Kind) && len(p.Project.Subjects) > 0
 			if isView(live.Kind) && (s == nil || s.want.SQL == nil) {
 				relation.SQL = live.SQL
 			}
@@ -81,7 +83,7 @@ func (p *planner) relations(known []lineage.Relation) (relations []lineage.Relat
 		default:
 			continue
 		}
-		if s == nil || given[name] || relation.SQL != "" || !s.node.ColumnsKnown ||
+		if s == nil || given[name] || relation.SQL != "" || relation.IsView || !s.node.ColumnsKnown ||
 			!slices.Equal(resolvedColumns(s.node), appendFieldPaths(nil, "", relation.Columns)) {
 			relations = append(relations, relation)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -25,6 +26,30 @@ func (s *Subject) Key(name string) *Key {
 		return s.Keys[i]
 	}
 	return nil
+}
+
+// KeyFor returns the key that a column of requests stands for, or nil. Letter case, spaces, hyphens, dots and
+// underscores do not matter, nor does the colon or star that ends a form's label.
+func (s *Subject) KeyFor(columnName string) *Key {
+	for _, key := range s.Keys {
+		if spells(strings.TrimRight(columnName, ":* "), key.Name) {
+			return key
+		}
+	}
+	return nil
+}
+
+func spells(text, keyName string) bool {
+	for _, r := range text {
+		if r == '_' || r == '.' || unicode.In(r, unicode.Zs, unicode.Pd, unicode.Cf) || r == '\n' {
+			continue
+		}
+		if keyName = strings.TrimLeft(keyName, "_"); keyName == "" || unicode.ToLower(r) != unicode.ToLower(rune(keyName[0])) {
+			return false
+		}
+		keyName = keyName[1:]
+	}
+	return strings.Trim(keyName, "_") == ""
 }
 
 // Key is something that identifies a person, alone or with other keys.

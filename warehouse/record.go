@@ -20,6 +20,7 @@ type Record struct {
 	SQL         string         `json:"sql,omitempty"`
 	// Resolved lists the outputs of SQL, fields included, with * expanded. It is empty when they were unknown.
 	Resolved          []string          `json:"resolved,omitempty"`
+	Personal          []string          `json:"personal,omitempty"` // the columns and fields that hold personal data
 	PrimaryKey        []string          `json:"primary_key,omitempty"`
 	Cluster           []string          `json:"cluster,omitempty"`
 	Partition         *schema.Partition `json:"partition,omitempty"`

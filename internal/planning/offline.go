@@ -25,5 +25,5 @@ func Offline(base *schema.Project, request Request) *Result {
 
 	in.Snapshot, in.BaseGraph = before.Snapshot, before.Graph
 	in.Graph = plan.Resolve(in)
-	return &Result{Input: in, Plan: plan.Make(in)}
+	return finish(in)
 }

@@ -54,7 +54,7 @@ func Connected(ctx context.Context, w Warehouse, request Request) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Input: in, Plan: plan.Make(in)}, nil
+	return finish(in), nil
 }
 
 // readWarehouse fills in the snapshot, and the graph as resolved against it. It reads as little as will do.

@@ -13,6 +13,7 @@ type PlanReport struct {
 	Findings      []Finding       `json:"findings"`
 	Changes       []ChangeReport  `json:"changes"`
 	Impact        []plan.Impact   `json:"impact"`
+	PersonalData  []plan.Spread   `json:"personal_data"`
 	Retiring      []plan.Retiring `json:"retiring"`
 	Offline       bool            `json:"offline,omitempty"`
 	// Rebuild repeats --rebuild, so that applying the saved plan needs no flags.
@@ -45,7 +46,7 @@ func NewPlanReport(in plan.Input, made *plan.Plan) PlanReport {
 	report := PlanReport{
 		FormatVersion: FormatVersion, Warehouse: TargetOf(in.Project.Warehouse), Findings: Findings(made.Findings),
 		Changes: make([]ChangeReport, len(made.Changes)), Retiring: append([]plan.Retiring{}, made.Retiring...), Rebuild: in.Rebuild,
-		Impact: append([]plan.Impact{}, made.Impact...), Offline: in.Offline,
+		Impact: append([]plan.Impact{}, made.Impact...), PersonalData: append([]plan.Spread{}, made.Spread...), Offline: in.Offline,
 	}
 	for i, c := range made.Changes {
 		report.Changes[i] = ChangeReport{c, c.Fingerprint()}

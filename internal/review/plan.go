@@ -54,6 +54,7 @@ var planSections = []func(Planned, medium) section{
 	hazardSection,
 	breakSection,
 	unknownSection,
+	spreadSection,
 	warningSection,
 	changeSection,
 	driftSection,

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dpctl/dpctl/schema"
 )
@@ -15,31 +16,19 @@ import (
 // headerLines is how far down the header may be.
 const headerLines = 100
 
-// KeyOf returns the key that a column's name stands for, or nil. Letter case, spaces, hyphens, dots and underscores
-// do not matter, nor does the colon or star that ends a form's label.
+// KeyOf returns the key that a column's name stands for, or nil.
 func KeyOf(subject *schema.Subject, columnName string) *schema.Key {
-	var buffer [64]byte
-	name := fold(buffer[:0], columnName)
-	for _, key := range subject.Keys {
-		var keyBuffer [64]byte
-		if len(name) <= len(key.Name) && string(fold(keyBuffer[:0], key.Name)) == string(name) {
-			return key
-		}
-	}
-	return nil
+	return subject.KeyFor(trim(columnName))
 }
 
-func fold(folded []byte, name string) []byte {
-	for _, r := range strings.TrimRight(trim(name), ":*") {
-		switch {
-		case 'A' <= r && r <= 'Z':
-			folded = append(folded, byte(r-'A'+'a'))
-		case r == '_' || r == '-' || r == '.' || '‐' <= r && r <= '—' || r != '\t' && isPadding(r):
-		default:
-			folded = append(folded, string(r)...)
+// fold leaves a name's letters and digits, in lower case.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
 		}
-	}
-	return folded
+		return -1
+	}, name)
 }
 
 type header struct {
@@ -138,7 +127,7 @@ func (h *header) namesKey(cell string) bool { return h.keyOf(cell) != nil }
 
 func (h *header) isRepeatedBy(cells []string) bool {
 	return len(cells) >= h.named && !slices.ContainsFunc(cells[h.named:], isFilled) &&
-		slices.EqualFunc(cells[:h.named], h.cells[:h.named], func(a, b string) bool { return string(fold(nil, a)) == string(fold(nil, b)) })
+		slices.EqualFunc(cells[:h.named], h.cells[:h.named], func(a, b string) bool { return fold(a) == fold(b) })
 }
 
 var dateLike = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?(T.*)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})$`)
@@ -192,12 +181,12 @@ func (h *header) settle() error {
 
 // nearKey returns a key that a column's name holds, ends or misspells.
 func nearKey(subject *schema.Subject, cell string) *schema.Key {
-	name := string(fold(nil, cell))
-	if len(name) < 2 || strings.Contains(name, "@") {
+	name := fold(cell)
+	if len(name) < 2 || strings.Contains(cell, "@") {
 		return nil
 	}
 	for _, key := range subject.Keys {
-		wanted := string(fold(nil, key.Name))
+		wanted := fold(key.Name)
 		if len(wanted) > 3 && (strings.Contains(name, wanted) || schema.DidYouMean(name, []string{wanted}) != "") ||
 			strings.HasSuffix(name, wanted) || strings.HasSuffix(wanted, name) || strings.HasPrefix(wanted, name) {
 			return key

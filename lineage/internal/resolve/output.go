@@ -21,6 +21,7 @@ type Output struct {
 	Unchanged bool
 	// Untyped and OthersPII are as in Column. Only a declaration sets them.
 	Untyped, OthersPII bool
+	Required           bool
 }
 
 // BigQuery stores no more than this, so past it a struct is reported as one value.

@@ -1,0 +1,36 @@
+package planning
+
+import (
+	"slices"
+
+	"github.com/dpctl/dpctl/internal/coverage"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/lint"
+	"github.com/dpctl/dpctl/plan"
+)
+
+// finish makes the plan, and says where its new personal data comes from and whether an erasure covers it.
+func finish(in plan.Input) *Result {
+	made := plan.Make(in)
+	if len(made.Spread) == 0 {
+		return &Result{Input: in, Plan: made}
+	}
+	personal := map[lineage.ColumnRef]*lint.PersonalColumn{}
+	for _, c := range lint.PersonalColumns(in.Project, in.Graph) {
+		personal[lineage.ColumnRef{Object: c.Node.Name, Column: c.Column}] = c
+	}
+	var uncovered, stored, shown []plan.Spread
+	for _, s := range made.Spread {
+		c := personal[lineage.ColumnRef{Object: s.Object, Column: s.Column}]
+		switch s.Path, s.Covered, s.Erasure = c.Path(), c.Covered(), coverage.Fate(c); {
+		case !s.Covered:
+			uncovered = append(uncovered, s)
+		case c.Stored:
+			stored = append(stored, s)
+		default:
+			shown = append(shown, s)
+		}
+	}
+	made.Spread = slices.Concat(uncovered, stored, shown)
+	return &Result{Input: in, Plan: made}
+}

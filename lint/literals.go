@@ -1,0 +1,84 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dpctl/dpctl/schema"
+)
+
+var (
+	floatTypes  = []string{"float64", "real", "double"}
+	textOrBytes = []string{"string", "text", "character", "bytes", "bytea"}
+	integerBits = map[string]int{"smallint": 16, "integer": 32, "bigint": 64, "int64": 64}
+
+	typeParameters = regexp.MustCompile(`\((\d+)(?:, ?(-?\d+))?\)`)
+	plainDecimal   = regexp.MustCompile(`^[-+]?0*(\d*)(?:\.(\d*?)0*)?$`)
+	uuidText       = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
+	geographyText  = regexp.MustCompile(`^(?i)(multi)?(point|linestring|polygon|geometrycollection) ?(\(|empty)`)
+
+	localLayouts = []string{time.DateOnly, time.DateTime, "2006-01-02T15:04:05"}
+	zonedLayouts = append([]string{time.RFC3339, time.DateTime + "Z07:00", time.DateTime + "Z07", time.DateTime + " UTC"}, localLayouts...)
+)
+
+// whatFits describes the values of a type when text is certainly not one of them, and otherwise gives "".
+func whatFits(t schema.Type, text string) string {
+	size, scale := -1, 0
+	if parameters := typeParameters.FindStringSubmatch(t.Name); parameters != nil {
+		size, _ = strconv.Atoi(parameters[1])  // the pattern admits only digits
+		scale, _ = strconv.Atoi(parameters[2]) // and none means 0
+	}
+	fits, wanted := true, ""
+	switch kind := baseName(t); kind {
+	case "smallint", "integer", "bigint", "int64":
+		_, err := strconv.ParseInt(text, 10, integerBits[kind])
+		fits, wanted = err == nil, "a whole number in its range"
+	case "numeric", "bignumeric", "float64", "real", "double":
+		fits, wanted = numberText.MatchString(text), "a number"
+		if parts := plainDecimal.FindStringSubmatch(text); fits && size >= 0 && scale >= 0 {
+			fits, wanted = parts != nil && len(parts[1]) <= max(size-scale, 0) && len(parts[2]) <= scale, "a number with no more digits than that"
+		}
+	case "bool", "boolean":
+		fits, wanted = text == "true" || text == "false", "true or false"
+	case "string", "character":
+		fits, wanted = size < 0 || utf8.RuneCountInString(text) <= size, fmt.Sprintf("at most %d characters long", size)
+	case "bytes":
+		fits, wanted = size < 0 || len(text) <= size, fmt.Sprintf("at most %d bytes long", size)
+	case "date":
+		fits, wanted = parsesAs(text, time.DateOnly), `a date such as "1970-01-01"`
+	case "datetime":
+		fits, wanted = parsesAs(text, localLayouts...), `a time such as "1970-01-01 00:00:00"`
+	case "timestamp":
+		fits, wanted = parsesAs(text, zonedLayouts...), `a time such as "1970-01-01 00:00:00"`
+	case "time":
+		fits, wanted = parsesAs(text, time.TimeOnly, time.TimeOnly+"Z07", time.TimeOnly+"Z07:00"), `a time such as "00:00:00"`
+	case "uuid":
+		fits, wanted = uuidText.MatchString(text), "a UUID"
+	case "json", "jsonb":
+		fits, wanted = json.Valid([]byte(text)), `JSON, such as "{}"`
+	case "inet", "cidr":
+		address, _, _ := strings.Cut(text, "/")
+		_, err := netip.ParseAddr(address)
+		fits, wanted = err == nil, `an address such as "0.0.0.0"`
+	case "geography":
+		fits, wanted = geographyText.MatchString(text), "null, or well-known text"
+	}
+	if fits {
+		return ""
+	}
+	return wanted
+}
+
+func parsesAs(text string, layouts ...string) bool {
+	return slices.ContainsFunc(layouts, func(layout string) bool {
+		_, err := time.Parse(layout, text)
+		return err == nil
+	})
+}
