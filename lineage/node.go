@@ -146,11 +146,16 @@ func columnsOf(outputs []resolve.Output, trusted bool) []Column {
 		columns[i] = Column{
 			Name: o.Name, From: refsOf(o.From), Fields: columnsOf(o.Fields, trusted),
 			PII: o.PII, PIIFrom: refsOf(o.PIIFrom), Complete: o.Complete && trusted, Unchanged: o.Unchanged,
-			OthersPII: o.OthersPII || o.PII && o.Shape == resolve.Unknown && !o.Untyped, Required: o.Required,
+			OthersPII: hidesPII(o), Required: o.Required,
 		}
 		if o.Type != nil {
 			columns[i].Type = *o.Type
 		}
 	}
 	return columns
+}
+
+// hidesPII reports whether a value's listed fields may not account for all its personal data.
+func hidesPII(o *resolve.Output) bool {
+	return o.PII && (o.OthersPII || o.Shape == resolve.Unknown && !o.Untyped || !slices.ContainsFunc(o.Fields, func(f resolve.Output) bool { return f.PII }))
 }

@@ -18,6 +18,15 @@ func ErasureGaps(project *schema.Project, graph *lineage.Graph) schema.Diagnosti
 			p.rule.check(p)
 		}
 	}
+	// A misspelt mark leaves the real column and all its copies unmarked.
+	p.rule, _ = findRule("names-nothing")
+	for _, o := range project.Objects {
+		for _, c := range o.Columns {
+			if node := graph.Node(o.Name); c.PII && p.findColumn(node.Columns, c.Name) == nil {
+				p.checkColumn(node, c.Path, c.Range)
+			}
+		}
+	}
 	return p.findings.Sorted()
 }
 

@@ -18,7 +18,7 @@ var (
 	// Three digits before a plain space are more likely the start of a telephone number.
 	grouped = regexp.MustCompile(`^-?([1-9]\d{0,2}([,.'’\x{a0}\x{202f}\x{2009}]\d{3})+|[1-9]\d?( \d{3})+|[1-9]\d?(,\d\d)+,\d{3})([.,]\d\d?)?$`)
 
-	placeholders = []string{"null", "(null)", "<null>", `\n`, "nil", "none", "nan", "na", "n/a", "n.a.", "<na>", "undefined", "unknown", "(blank)", "-", "--", "–", "—", "?"}
+	placeholders = []string{"null", "(null)", "<null>", `\n`, "nil", "none", "nan", "na", "n/a", "n.a.", "<na>", "undefined", "unknown", "(blank)"}
 	sheetError   = regexp.MustCompile(`^#(N/A|NV|[A-Z/0]+[!?]|#+)$`)
 )
 
@@ -68,8 +68,10 @@ func damage(value string) string {
 		if strings.ContainsAny(value, " \u00a0<>,;") || len(value) > 7 && strings.EqualFold(value[:7], "mailto:") {
 			return "holds more than an address; leave only the address" + orVouch
 		}
-	case len(value) < 10 && slices.Contains(placeholders, strings.ToLower(value)):
-		return "is a word for no value, which could match many people; empty the cell" + orVouch
+	case strings.HasPrefix(value, "# "):
+		return "looks like a comment; delete it" + orVouch
+	case len(value) < 10 && slices.Contains(placeholders, strings.ToLower(value)), !strings.ContainsFunc(value, isLetterOrDigit):
+		return "is a word or a sign for no value, and could match many people; empty the cell" + orVouch
 	case first == '#' && sheetError.MatchString(value):
 		return "is a spreadsheet's error; correct it" + orVouch
 	case isDigits(value):
@@ -80,6 +82,8 @@ func damage(value string) string {
 	}
 	return ""
 }
+
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isDigits(value string) bool {
 	return !strings.ContainsFunc(value, func(r rune) bool { return r < '0' || r > '9' })

@@ -24,7 +24,7 @@ func KeyOf(subject *schema.Subject, columnName string) *schema.Key {
 // fold leaves a name's letters and digits, in lower case.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if isLetterOrDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1

@@ -90,7 +90,7 @@ var totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|count|summe|
 // take fills values from a row, and reports whether it is a request.
 func (b *body) take(line int, cells []string) (bool, error) {
 	first := slices.IndexFunc(cells, isFilled)
-	if first < 0 {
+	if first < 0 || len(cells) == 1 && cells[0] == "```" { // the end of a block pasted from a chat
 		return false, nil
 	}
 	if slices.ContainsFunc(cells, b.namesKey) {
@@ -118,7 +118,7 @@ func (b *body) take(line int, cells []string) (bool, error) {
 		}
 		b.values[i], filled, wordy = value, filled || value != "", wordy && isWords(value)
 	}
-	if label := cells[first]; filled && !strings.Contains(label, "@") && strings.ContainsAny(label, "( tTuU") && totalLabel.MatchString(label) {
+	if label := cells[first]; filled && !strings.Contains(label, "@") && totalLabel.MatchString(label) {
 		return false, refuse(line, `this looks like a total, not a request; delete the line, or write its first cell as ="…" if it is one`)
 	}
 	b.wordyKeys = b.wordyKeys || filled && wordy
