@@ -46,7 +46,13 @@ func (a *analysis) resolveErasures(p *schema.Project, g *Graph) {
 	}
 }
 
-var fieldPath = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)+$`)
+var (
+	// A key in JSON may be such as user-id, so only what surely belongs to an expression ends a path.
+	fieldPath = regexp.MustCompile("^" + pathStep + `(\.` + pathStep + ")+$")
+	plainPath = regexp.MustCompile(`^[\pL_][\pL\pN_]*\.[-\pL\pN_.]+$`)
+)
+
+const pathStep = "[^. \t\n()\\[\\]'\"`>:|+*/,]+"
 
 // rowValue takes a value as a column's name, or else as a field's path, or else as an expression.
 func (a *analysis) rowValue(object schema.Name, value *schema.SQL) RowValue {
@@ -56,7 +62,7 @@ func (a *analysis) rowValue(object schema.Name, value *schema.SQL) RowValue {
 		steps = strings.Split(value.Text, ".")
 	}
 	column := a.columnNamed(table.Columns, steps[0])
-	if column == nil && table.Open && len(steps) > 1 {
+	if column == nil && table.Open && len(steps) > 1 && plainPath.MatchString(value.Text) {
 		return RowValue{Uses: []ColumnRef{{Object: object, Column: steps[0]}}}
 	}
 	if column == nil {

@@ -141,7 +141,7 @@ func forEach(cases map[schema.Dialect]map[string]string, run func(d schema.Diale
 func TestAMatchIsOneValueOfTheRow(t *testing.T) {
 	forEach(map[schema.Dialect]map[string]string{
 		"": {
-			"User Id": "", "tags": "", "p.mail": "", "doc.a.b": "", "LOWER(email)": "", "(SELECT MAX(x) FROM UNNEST(tags) AS x)": "",
+			"User Id": "", "tags": "", "p.mail": "", "doc.a.user-id": "", "LOWER(email)": "", "(SELECT MAX(x) FROM UNNEST(tags) AS x)": "",
 			"mail": "invalid-erasure: there is no column", "t.email": "invalid-erasure", "email.x": "has no field", "score": "different ids can be equal",
 			"'a'": "names no column", "id) OR (1=1": "erasure-sql", "id; SELECT 1": "erasure-sql", "id, email": "erasure-sql", "id -- c": "erasure-sql",
 			"MAX(id)": "aggregate", "(SELECT MAX(id))": "aggregate", "LAG(id) OVER (ORDER BY id)": "window",
