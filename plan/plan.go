@@ -272,7 +272,7 @@ func (p *planner) assemble() *Plan {
 	for _, f := range findings {
 		located[f.Object] = located[f.Object] || f.Severity == schema.Error && f.Rule != RuleInvalidSQL && f.Rule != RuleRefused
 	}
-	plan.Findings = schema.Diagnostics(slices.DeleteFunc(findings, func(f schema.Diagnostic) bool { return f.Rule == RuleInvalidSQL && located[f.Object] })).Sorted()
+	plan.Findings = slices.DeleteFunc(findings, func(f schema.Diagnostic) bool { return f.Rule == RuleInvalidSQL && located[f.Object] }).Sorted()
 	if p.Offline {
 		plan.Retiring = nil // their dates are only assumed
 	}
