@@ -1,6 +1,10 @@
 package warehouse
 
-import "github.com/dpctl/dpctl/schema"
+import (
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+)
 
 // Rules are what a planner must know of a service. They need no connection.
 type Rules struct {
@@ -12,6 +16,8 @@ type Rules struct {
 	BindsViews bool
 	// KeysAreRequired means that a column of a primary key can never be NULL.
 	KeysAreRequired bool
+	// KeepsDeleted is the longest that the service itself holds on to deleted rows.
+	KeepsDeleted time.Duration
 	// ExpiresObjects means that the service deletes an expired object, and gives new ones their dataset's default expiry.
 	ExpiresObjects bool
 	// ExpiresPartitions means that the service enforces retention on a table's time-partition column.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dpctl/dpctl/apply"
 	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/internal/erase"
 	"github.com/dpctl/dpctl/internal/localpg"
 	"github.com/dpctl/dpctl/internal/monitor"
 	"github.com/dpctl/dpctl/internal/planning"
@@ -32,6 +33,7 @@ type connection interface {
 
 // sqlDialect is what the features need of either dialect.
 type sqlDialect interface {
+	erase.Dialect
 	monitor.Dialect
 	sweep.Dialect
 }
@@ -68,7 +70,7 @@ func (a *app) connected(ctx context.Context, output *format, work func(context.C
 		return err
 	}
 	defer closeAll()
-	if err = work(ctx, p, w); err != nil && ctx.Err() != nil {
+	if err = work(ctx, p, w); err != nil && ctx.Err() != nil && !errors.Is(err, exitFindings) {
 		return errors.New("interrupted")
 	}
 	return err

@@ -14,21 +14,23 @@ import (
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
 
 var scriptCommands = map[string]scriptCommand{
-	"exits":    exitsCommand,
-	"converge": convergeCommand,
-	"json":     jsonCommand,
-	"replace":  replaceCommand,
-	"append":   appendCommand,
-	"copytree": copyTreeCommand,
-	"repeat":   repeatCommand,
-	"resave":   resaveCommand,
-	"slack":    slackCommand,
-	"answer":   answerCommand,
-	"sql":      sqlCommand,
-	"bq":       bqCommand,
-	"live":     liveCommand,
-	"other":    otherCommand,
-	"github":   gitHubCommand,
+	"exits":     exitsCommand,
+	"converge":  convergeCommand,
+	"json":      jsonCommand,
+	"replace":   replaceCommand,
+	"append":    appendCommand,
+	"copytree":  copyTreeCommand,
+	"repeat":    repeatCommand,
+	"resave":    resaveCommand,
+	"keep-json": keepJSONCommand,
+	"dump":      dumpCommand,
+	"slack":     slackCommand,
+	"answer":    answerCommand,
+	"sql":       sqlCommand,
+	"bq":        bqCommand,
+	"live":      liveCommand,
+	"other":     otherCommand,
+	"github":    gitHubCommand,
 
 	"instant":       instantCommand,
 	"query":         queryCommand,
@@ -67,6 +69,11 @@ func jsonCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if got := gjson.Get(output, args[0]+"|@ugly").Raw; got != args[1] {
 		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
 	}
+}
+
+// keep-json PATH NAME sets a variable to a value of the last output.
+func keepJSONCommand(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[1], gjson.Get(ts.ReadFile("stdout"), args[0]).String())
 }
 
 var escapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\e`, "\x1b", `\xe9`, "\xe9")

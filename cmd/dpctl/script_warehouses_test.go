@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,6 +95,11 @@ func sqlCommand(ts *testscript.TestScript, negated bool, statements []string) {
 	}
 }
 
+// dump prints all of the script's database.
+func dumpCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec(pgtest.Binary("pg_dump"), ts.Getenv("DPCTL_DATABASE_URL")))
+}
+
 // bq VERB [NAME [JSON]] works on the fake as another tool would. A name with no dot is a dataset.
 func bqCommand(ts *testscript.TestScript, _ bool, args []string) {
 	fake := fakeOf(ts)
@@ -126,6 +132,12 @@ func bqCommand(ts *testscript.TestScript, _ bool, args []string) {
 		for _, statement := range fake.Statements() {
 			_, _ = fmt.Fprintln(ts.Stdout(), statement.SQL)
 		}
+	case "tables":
+		_, _ = fmt.Fprintln(ts.Stdout(), strings.Join(fake.Tables(), "\n"))
+	case "lose-replies":
+		times, err := strconv.Atoi(args[1])
+		ts.Check(err)
+		fake.Fail(bqfake.Failure{Method: bqfake.JobsInsert, Status: http.StatusServiceUnavailable, Reason: "backendError", Applied: true, Times: times})
 	case "requests":
 		ts.Check(json.NewEncoder(ts.Stdout()).Encode(fake.Requests()))
 		fake.ResetCounts()

@@ -53,7 +53,7 @@ func (a *app) sweepCommand() *cobra.Command {
 }
 
 func (a *app) sweeper(p *project, w connection) *sweep.Sweeper {
-	return &sweep.Sweeper{Input: a.planInput(p), Warehouse: w, SQL: services[p.Warehouse.Dialect].sql}
+	return &sweep.Sweeper{Input: a.planInput(p), Warehouse: w, SQL: services[p.Warehouse.Dialect].sql, Eraser: a.eraser(p, w)}
 }
 
 // runSweep holds the lock of apply, so that no policy changes while it is being enforced.

@@ -85,6 +85,9 @@ func (s *Server) runStatement(r *Request, j *rest.Job) *refusal {
 		return refused
 	}
 
+	if refused, executed := s.runTableStatement(r, j); executed {
+		return refused
+	}
 	for _, a := range slices.Backward(s.answers) {
 		if !a.pattern.MatchString(query.Query) {
 			continue

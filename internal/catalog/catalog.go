@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dpctl/dpctl/internal/dialect"
@@ -39,6 +40,18 @@ func Rows(ctx context.Context, w Querier, sql string, parameters ...string) (row
 		return nil
 	})
 	return rows, err
+}
+
+// Count returns the number of rows of what follows FROM.
+func Count(ctx context.Context, w Querier, from string, parameters ...string) (int64, error) {
+	rows, err := Rows(ctx, w, "SELECT COUNT(*) AS n FROM "+from, parameters...)
+	if err != nil {
+		return 0, err
+	}
+	if len(rows) != 1 {
+		return 0, errors.New("the warehouse gave no count")
+	}
+	return strconv.ParseInt(rows[0][0], 10, 64)
 }
 
 // Table quotes an object's name.
@@ -94,7 +107,7 @@ func Portions(ctx context.Context, w Querier, d Dialect, target dialect.Target, 
 // ForeignKey points from a child table at a parent.
 type ForeignKey struct {
 	Name                        string
-	Child                       schema.Name
+	Child, Parent               schema.Name
 	ChildColumns, ParentColumns []string
 	OnDelete, OnUpdate          Action
 }
@@ -107,11 +120,23 @@ const Restrict Action = "RESTRICT"
 
 // ForeignKeys returns those that the warehouse enforces against a table.
 func ForeignKeys(ctx context.Context, w Querier, d Dialect, parent schema.Name) ([]ForeignKey, error) {
-	rows, err := Rows(ctx, w, d.ForeignKeys(), Table(d, parent))
+	return readForeignKeys(ctx, w, d.ForeignKeys(true), Table(d, parent))
+}
+
+// ForeignKeysFrom returns those that a table has.
+func ForeignKeysFrom(ctx context.Context, w Querier, d Dialect, child schema.Name) ([]ForeignKey, error) {
+	return readForeignKeys(ctx, w, d.ForeignKeys(false), Table(d, child))
+}
+
+func readForeignKeys(ctx context.Context, w Querier, sql, table string) ([]ForeignKey, error) {
+	rows, err := Rows(ctx, w, sql, table)
 	keys := make([]ForeignKey, len(rows))
 	for i, row := range rows {
-		keys[i] = ForeignKey{Name: row[0], Child: schema.Name{Dataset: row[1], Object: row[2]}, OnDelete: Action(row[5]), OnUpdate: Action(row[6])}
-		err = errors.Join(err, json.Unmarshal([]byte(row[3]), &keys[i].ChildColumns), json.Unmarshal([]byte(row[4]), &keys[i].ParentColumns))
+		keys[i] = ForeignKey{
+			Name: row[0], Child: schema.Name{Dataset: row[1], Object: row[2]}, Parent: schema.Name{Dataset: row[4], Object: row[5]},
+			OnDelete: Action(row[7]), OnUpdate: Action(row[8]),
+		}
+		err = errors.Join(err, json.Unmarshal([]byte(row[3]), &keys[i].ChildColumns), json.Unmarshal([]byte(row[6]), &keys[i].ParentColumns))
 	}
 	return keys, err
 }

@@ -14,6 +14,8 @@ type Target struct {
 	By                             string // "hour", "day", "month" or "year"; empty for a range of integers
 	Start, End, Interval           int64
 	RequireFilter                  bool
+	// WholePartitions asks for no portion smaller than a partition, where each statement repeats a costly join.
+	WholePartitions bool
 }
 
 // Portion is a part of a table that one statement can change without passing a limit or holding locks for long.
@@ -44,14 +46,21 @@ func (Postgres) Survey(target Target, condition string) string {
 }
 
 // Split goes by ranges of pages. Unlike a LIMIT, these read each page once, with or without an index.
-func (Postgres) Split(_ Target, survey [][]string) (portions []Portion) {
+func (Postgres) Split(target Target, survey [][]string) (portions []Portion) {
+	whole := Portion{Table: target.Table, Filter: "true"}
+	for _, row := range survey {
+		whole.Rows += integer(row[1])
+	}
+	if target.WholePartitions && whole.Rows > 0 && (whole.Rows <= rowsInOneStatement || len(survey) == 1) {
+		return []Portion{whole}
+	}
 	page := func(tid string) int64 {
 		number, _, _ := strings.Cut(strings.TrimPrefix(tid, "("), ",")
 		return integer(number)
 	}
 	for _, row := range survey {
 		portion := Portion{Table: "ONLY " + row[0], Filter: "true", Rows: integer(row[1])}
-		if portion.Rows <= rowsInOneStatement {
+		if portion.Rows <= rowsInOneStatement || target.WholePartitions {
 			portions = append(portions, portion)
 			continue
 		}

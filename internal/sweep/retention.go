@@ -3,7 +3,6 @@ package sweep
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/dpctl/dpctl/internal/catalog"
@@ -80,11 +79,7 @@ func (r *oldRows) survey(ctx context.Context, policy *warehouse.Retention) (err 
 }
 
 func (s *Sweeper) count(ctx context.Context, from string) (int64, error) {
-	rows, err := catalog.Rows(ctx, s.Warehouse, "SELECT COUNT(*) AS n FROM "+from)
-	if err != nil || len(rows) == 0 {
-		return 0, err
-	}
-	return strconv.ParseInt(rows[0][0], 10, 64)
+	return catalog.Count(ctx, s.Warehouse, from)
 }
 
 func (r *oldRows) delete(ctx context.Context) error {

@@ -1,4 +1,4 @@
-// Package sweep enforces the applied policy where the warehouse does not: retention, expiry and partitions.
+// Package sweep enforces the applied policy where the warehouse does not: retention, expiry, partitions and erasure.
 package sweep
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/internal/erase"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -40,6 +41,8 @@ const (
 	CreatePartitions Action = "create-partitions"
 	SetExpiry        Action = "set-expiry"
 	Drop             Action = "drop"
+	Finalize         Action = "finalize" // an erasure request
+	Replay           Action = "replay"   // the erasure ledger of a subject
 	// Watch does nothing: it warns of an object that the warehouse itself is about to delete from under a reader.
 	Watch Action = "watch"
 )
@@ -87,6 +90,7 @@ type Sweeper struct {
 	plan.Input
 	Warehouse Warehouse
 	SQL       Dialect
+	Eraser    *erase.Eraser
 }
 
 // Survey returns what there is to do, and writes nothing. The policy is the one that was applied. The checkout can
@@ -116,7 +120,7 @@ func (s *Sweeper) Survey(ctx context.Context) ([]*Task, error) {
 	}
 	tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return t == nil })
 	slices.SortStableFunc(tasks, func(a, b *Task) int { return a.Object.Compare(b.Object) })
-	return tasks, ctx.Err()
+	return append(tasks, s.erasures(ctx)...), ctx.Err()
 }
 
 // Read takes a fresh snapshot, with all that may read what expires, and resolves the lineage against it.

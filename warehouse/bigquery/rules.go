@@ -2,6 +2,7 @@ package bigquery
 
 import (
 	"strings"
+	"time"
 
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -11,6 +12,7 @@ import (
 func Rules() warehouse.Rules {
 	return warehouse.Rules{
 		DescriptionLimit:  descriptionLimit,
+		KeepsDeleted:      14 * 24 * time.Hour, // seven days of time travel, and seven of fail-safe
 		ExpiresObjects:    true,
 		ExpiresPartitions: true,
 		Describable:       func(kind warehouse.Kind, _ []string) bool { return kind != warehouse.MaterializedView },

@@ -1,0 +1,101 @@
+package erase
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Backup is a private table with rows as they were just before a deletion or a mask.
+type Backup struct {
+	Dataset string        `json:"dataset"`
+	Object  string        `json:"object"`
+	Table   string        `json:"table"` // its purpose, as PrivateTable takes it
+	Columns []string      `json:"columns"`
+	Mask    []schema.Mask `json:"mask,omitempty"`
+	// IngestionTime means that a last column holds each row's _PARTITIONTIME.
+	IngestionTime bool `json:"ingestion_time,omitempty"`
+}
+
+const (
+	ingestionTime       = "_PARTITIONTIME"
+	ingestionTimeColumn = "dpctl_partition_time"
+)
+
+func (b Backup) of() schema.Name { return schema.Name{Dataset: b.Dataset, Object: b.Object} }
+
+// backupOf names a step's backup by what it holds, so that a run which resumes adds to it while that is unchanged.
+func (r *run) backupOf(s *step) Backup {
+	b := Backup{Dataset: s.Object.Dataset, Object: s.Object.Object, Mask: s.Mask, IngestionTime: s.target.PartitionColumn == ingestionTime}
+	contents := []string{s.Object.String()}
+	for _, c := range s.live.Columns {
+		b.Columns, contents = append(b.Columns, c.Name), append(contents, c.Name, c.Type.String())
+	}
+	for _, m := range s.Mask {
+		contents = append(contents, fmt.Sprint(m.Column, m.Null, m.Text))
+	}
+	b.Table = r.request.purpose(fmt.Sprintf("b%.5x", sha256.Sum256([]byte(strings.Join(contents, "\x00")))))
+	return b
+}
+
+// change backs up a step's rows and changes them, each portion in one transaction.
+func (r *run) change(ctx context.Context, s *step) error {
+	if s.rows == 0 {
+		return nil
+	}
+	b := r.backupOf(s)
+	backup, values := r.quoted(r.private(b.Table)), each(b.Columns, func(name string) string { return r.valueAt("t", []string{name}) })
+	if b.IngestionTime {
+		values = append(values, "t."+ingestionTime+" AS "+ingestionTimeColumn)
+	}
+	selection := "SELECT " + strings.Join(values, ", ") + " FROM "
+	if _, err := r.execute(ctx, nil, "CREATE TABLE IF NOT EXISTS "+backup+" AS "+selection+s.target.Table+" AS t WHERE FALSE AND "+r.SQL.EveryPartition(s.target, "t")); err != nil {
+		return err
+	}
+	for _, portion := range s.portions {
+		condition := and(portion.Filter, r.outstanding(s))
+		statements := r.SQL.DeleteInto(backup, values, portion.Table, condition)
+		if !s.Delete {
+			set := r.assignments(s.masks, func(m mask) string { return r.SQL.MaskValue(m.text, m.typeName) })
+			statements = []string{
+				r.SQL.SameSnapshot(),
+				"INSERT INTO " + backup + " " + selection + portion.Table + " AS t WHERE " + condition,
+				"UPDATE " + portion.Table + " AS t SET " + set + " WHERE " + condition,
+			}
+		}
+		if err := r.executePatiently(ctx, statements); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// executePatiently tries a transaction again when another writer, or the queue of a table's DML, was in its way.
+func (e *Eraser) executePatiently(ctx context.Context, statements []string) (err error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		if _, err = e.execute(ctx, nil, slices.Clone(statements)...); warehouse.CauseOf(err) != warehouse.Contended || attempt == attempts {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Duration(attempt*attempt) * time.Second):
+		}
+	}
+}
+
+// backedUp returns the rows in a backup. One that was never made has none.
+func (e *Eraser) backedUp(ctx context.Context, b Backup) (int64, error) {
+	rows, err := e.count(ctx, e.quoted(e.private(b.Table)))
+	if warehouse.CauseOf(err) == warehouse.MissingObject {
+		return 0, nil
+	}
+	return rows, err
+}

@@ -1,0 +1,133 @@
+// Package erase removes people from a warehouse on request, proves that it did, and can undo it for a while.
+//
+// Identifiers reach the warehouse as loaded rows and stay there. Every statement is set-based, and joins to them.
+package erase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Warehouse is what erasing needs.
+type Warehouse interface {
+	catalog.Querier
+	Snapshot(context.Context, warehouse.Scope) (*warehouse.Snapshot, error)
+	DryRun(ctx context.Context, queries []string) ([]warehouse.DryRun, error)
+	Transact(context.Context, warehouse.Transaction) ([]int64, error)
+	Load(context.Context, warehouse.Load) error
+	Read(ctx context.Context, table schema.Name, visit warehouse.Visit) error
+}
+
+// Dialect is the SQL that erasing needs.
+type Dialect interface {
+	catalog.Dialect
+	dialect.Keys
+	dialect.Rewrites
+	FieldOf(expression, name string) string
+}
+
+// Eraser works on one warehouse, whose lock its caller holds. Its Input needs the project, the rules and the clock.
+type Eraser struct {
+	plan.Input
+	Warehouse Warehouse
+	SQL       Dialect
+	// Secret keys the ledger's hashes. When it is empty, dpctl makes one and keeps it in its private dataset.
+	Secret   string
+	Progress func(string)
+
+	collation string
+}
+
+// Stop is a reason why erasing cannot go on until someone acts. It holds no identifier.
+type Stop struct{ Causes []string }
+
+func (s *Stop) Error() string { return strings.Join(s.Causes, "\n") }
+
+func stop(format string, args ...any) *Stop { return &Stop{[]string{fmt.Sprintf(format, args...)}} }
+
+// stopAt turns the warehouse's refusal of a statement about a table into a Stop. Any other error stays as it is.
+func stopAt(table schema.Name, err error) error {
+	refusal, ok := errors.AsType[*warehouse.StatementError](err)
+	if !ok {
+		return err
+	}
+	advice := map[warehouse.Cause]string{
+		warehouse.StreamingBuffer: "; BigQuery can change those rows within about 90 minutes",
+		warehouse.Denied:          "; erase as a role that may read and change all of its rows",
+		warehouse.OverByteCap:     "; raise max_bytes_billed",
+		warehouse.Contended:       "; another writer was in the way",
+	}[refusal.Cause]
+	return stop("%s: %s%s", table, refusal.Message, advice)
+}
+
+// read takes a fresh snapshot, with every view that may hold a copy of erased rows.
+func (e *Eraser) read(ctx context.Context, readers bool) (err error) {
+	e.Graph = lineage.Analyze(e.Project)
+	scope := plan.Scope(e.Project, e.Graph)
+	for _, block := range e.Project.Erasures {
+		scope.Objects = append(scope.Objects, block.Object)
+	}
+	scope.Readers = readers
+	if e.Snapshot, err = e.Warehouse.Snapshot(ctx, scope); err != nil {
+		return err
+	}
+	e.Graph = plan.Resolve(e.Input)
+	return e.findCollation(ctx)
+}
+
+func (e *Eraser) findCollation(ctx context.Context) error {
+	collations, err := catalog.Rows(ctx, e.Warehouse, e.SQL.CaseCollation())
+	if len(collations) > 0 {
+		e.collation = collations[0][0]
+	}
+	return err
+}
+
+// execute runs statements as one transaction, leaving out the empty ones, and returns the last one's count.
+func (e *Eraser) execute(ctx context.Context, parameters []string, statements ...string) (int64, error) {
+	if statements = slices.DeleteFunc(statements, func(s string) bool { return s == "" }); len(statements) == 0 {
+		return 0, nil
+	}
+	changed, err := e.Warehouse.Transact(ctx, warehouse.Transaction{Statements: statements, Parameters: parameters})
+	if err != nil {
+		return 0, err
+	}
+	return changed[len(changed)-1], nil
+}
+
+func (e *Eraser) count(ctx context.Context, from string, parameters ...string) (int64, error) {
+	return catalog.Count(ctx, e.Warehouse, from, parameters...)
+}
+
+func (e *Eraser) quoted(name schema.Name) string { return catalog.Table(e.SQL, name) }
+
+func (e *Eraser) private(purpose string) schema.Name {
+	return warehouse.PrivateTable(e.Project.Warehouse, purpose)
+}
+
+func (e *Eraser) sameColumn(a, b string) bool {
+	kind := e.Project.Warehouse.Dialect
+	return kind.FoldColumn(a) == kind.FoldColumn(b)
+}
+
+func and(conditions ...string) string {
+	return strings.Join(slices.DeleteFunc(conditions, func(c string) bool { return c == "" }), " AND ")
+}
+
+func each[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
+}

@@ -1,0 +1,179 @@
+package erase
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// mapping is an erasure block, bound to the live table.
+type mapping struct {
+	*schema.Erasure
+	live          *warehouse.Object
+	target        dialect.Target
+	match, yields []operand
+}
+
+// operand is where a row of the table t holds one key.
+type operand struct {
+	key      *schema.Key
+	storedAs schema.Hash
+	value    string // as stored
+	typeName string
+	text     string // exact and normalised
+	caseless bool
+	// items give the elements of the arrays on the way to the value. Two operands in one array share its item,
+	// so a compound key is taken from one element.
+	items []string
+}
+
+func keysOf(operands []operand) []string {
+	return each(operands, func(o operand) string { return o.key.Name })
+}
+
+func boundKeys(bindings []schema.Binding) []string {
+	return each(bindings, func(b schema.Binding) string { return b.Key })
+}
+
+func itemsOf(operands ...[]operand) (items []string) {
+	for _, o := range slices.Concat(operands...) {
+		for _, item := range o.items {
+			if !slices.Contains(items, item) {
+				items = append(items, item)
+			}
+		}
+	}
+	return items
+}
+
+// withElements is a table t with a row for each element. A row whose array is empty stays, for its other keys.
+func withElements(table string, operands ...[]operand) string {
+	return table + " AS t" + strings.Join(each(itemsOf(operands...), func(item string) string { return " LEFT JOIN " + item + " ON TRUE" }), "")
+}
+
+func (e *Eraser) bind(ctx context.Context, block *schema.Erasure) (*mapping, error) {
+	m := &mapping{Erasure: block, live: e.Snapshot.Objects[block.Object]}
+	reason := cmp.Or(e.Snapshot.Unreadable[block.Object], e.Snapshot.Unreadable[schema.Name{Project: block.Object.Project, Dataset: block.Object.Dataset}])
+	switch {
+	case m.live == nil && reason != "":
+		return nil, stop("%s cannot be read: %s", block.Object, reason)
+	case m.live == nil:
+		return nil, stop("%s is not in the warehouse; create it, or remove its blocks if it is gone for good", block.Object)
+	case m.live.Kind != warehouse.Table && block.Exempt == "":
+		return nil, stop("%s is no table (%s), so its rows cannot be changed; erase what it reads, and make it exempt", block.Object, cmp.Or(m.live.OtherKind, string(m.live.Kind)))
+	}
+	m.target = catalog.TargetOf(e.SQL, e.Project.Warehouse.Dialect, m.live)
+	m.target.WholePartitions = true
+	for i, binding := range slices.Concat(block.Match, block.Yields) {
+		o, err := e.operandOf(ctx, m, binding)
+		if err != nil {
+			return nil, err
+		}
+		if i < len(block.Match) {
+			m.match = append(m.match, o)
+		} else {
+			m.yields = append(m.yields, o)
+		}
+	}
+	return m, nil
+}
+
+func (e *Eraser) operandOf(ctx context.Context, m *mapping, binding schema.Binding) (o operand, err error) {
+	o.key, o.storedAs = e.Project.Subject(m.Subject).Key(binding.Key), binding.StoredAs
+	var t schema.Type
+	column, path := e.columnAndPath(m.live, binding.Value.Text)
+	if o.value = "(" + binding.Value.Text + "\n)"; column != nil {
+		o.value, t = "t."+e.SQL.Identifier(column.Name), column.Type
+	}
+	for {
+		if t.IsZero() {
+			if t, err = e.typeOf(ctx, m, o); err != nil {
+				return o, err
+			}
+		}
+		alias := fmt.Sprintf("dpctl_%.6x", sha256.Sum256([]byte(o.value+strings.Join(path, "."))))
+		item, element, isJSON := e.SQL.JSONElements(o.value, t.Name, path, alias)
+		switch elementType := e.SQL.ElementType(t.Name); {
+		case t.Element != nil || elementType != "":
+			alias = fmt.Sprintf("dpctl_%.6x", sha256.Sum256([]byte(o.value)))
+			o.items, o.value = append(o.items, "UNNEST("+o.value+") AS "+alias), alias
+			t = *cmp.Or(t.Element, &schema.Type{Name: elementType})
+		case isJSON:
+			o.items, o.value, o.text = append(o.items, item), element, element
+			return e.normalized(o), nil
+		case len(path) > 0:
+			o.value, t, path = e.SQL.FieldOf(o.value, path[0]), e.fieldType(t, path[0]), path[1:]
+		default:
+			var exact bool
+			if o.text, o.caseless, exact = e.SQL.KeyText(o.value, t.Name); !exact {
+				return o, stop("%s: %s is %s, which cannot be compared exactly with a key", m.Object, binding.Value.Text, t)
+			}
+			o.typeName = t.Name
+			return e.normalized(o), nil
+		}
+	}
+}
+
+func (e *Eraser) normalized(o operand) operand {
+	if o.storedAs != "" {
+		o.text, o.typeName = e.SQL.Lower(e.SQL.Trim(o.text), ""), "" // hexadecimal digits come in either case
+	} else {
+		o.text = e.normalize(o.key, o.text)
+	}
+	return o
+}
+
+// normalize is applied by the warehouse to both sides, so that they cannot disagree on what a space or a capital is.
+func (e *Eraser) normalize(key *schema.Key, text string) string {
+	if key.Lower {
+		text = "(" + e.SQL.Lower(text, e.collation) + ")"
+	}
+	if key.Trim {
+		text = e.SQL.Trim(text)
+	}
+	return text
+}
+
+// columnAndPath reads text as a column's name, or else as a path into a column. It is neither if column is nil.
+func (e *Eraser) columnAndPath(live *warehouse.Object, text string) (column *schema.Field, path []string) {
+	kind := e.Project.Warehouse.Dialect
+	if column = catalog.Column(kind, live, text); column != nil {
+		return column, nil
+	}
+	parts := strings.Split(text, ".")
+	if strings.ContainsAny(text, " \t\n()[]'\"`>:|+*/,") || slices.Contains(parts, "") {
+		return nil, nil
+	}
+	if column = catalog.Column(kind, live, parts[0]); column == nil {
+		return nil, nil
+	}
+	return column, parts[1:]
+}
+
+// fieldType is zero where the snapshot does not know the field, as with a composite type's.
+func (e *Eraser) fieldType(t schema.Type, name string) schema.Type {
+	if i := slices.IndexFunc(t.Fields, func(f schema.Field) bool { return e.sameColumn(f.Name, name) }); i >= 0 {
+		return t.Fields[i].Type
+	}
+	return schema.Type{}
+}
+
+func (e *Eraser) typeOf(ctx context.Context, m *mapping, o operand) (schema.Type, error) {
+	query := "SELECT " + o.value + " AS dpctl_value FROM " + withElements(m.target.Table, []operand{o}) + " WHERE " + e.SQL.EveryPartition(m.target, "t")
+	verdicts, err := e.Warehouse.DryRun(ctx, []string{query})
+	if err != nil {
+		return schema.Type{}, err
+	}
+	if len(verdicts[0].Columns) != 1 || verdicts[0].Columns[0].Type.IsZero() {
+		return schema.Type{}, stop("%s: cannot read its key %s: %s", m.Object, o.key.Name, cmp.Or(verdicts[0].Invalid, verdicts[0].Unknown))
+	}
+	return verdicts[0].Columns[0].Type, nil
+}

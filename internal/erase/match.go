@@ -1,0 +1,50 @@
+package erase
+
+import (
+	"fmt"
+	"strings"
+)
+
+// source is a set of people's keys: the raw ones of a request, or the hashed ones of the ledger.
+type source interface {
+	// join returns a subquery named k, and the condition under which the operands equal one of its rows.
+	// It has the column dpctl_person, and dpctl_plain_N for the key of each operand where it knows that.
+	join(operands []operand) (subquery, condition string)
+}
+
+// matches is true of a row of table, named t, whose operands are a key in the source. It is one EXISTS, which either
+// warehouse turns into a join when it stands under AND or NOT. Under OR neither does, so no caller puts it there.
+func (e *Eraser) matches(table string, operands []operand, from source) string {
+	subquery, condition := from.join(operands)
+	if items := itemsOf(operands); len(items) > 0 {
+		return e.SQL.AnyElement(table, items, subquery, condition)
+	}
+	return "EXISTS (SELECT 1 FROM " + subquery + " WHERE " + condition + ")"
+}
+
+// rawKeys is the part of a keys table that meets a filter. A blank key is in no source, and so matches nothing.
+type rawKeys struct {
+	*keysTable
+	filter string
+}
+
+func (r rawKeys) join(operands []operand) (subquery, condition string) {
+	columns, filters, pairs := []string{personColumn}, []string{r.filter}, []string{}
+	for i, o := range operands {
+		column := slot{o.key, o.storedAs}.column()
+		stored, key := o.text, column
+		if native := r.SQL.NativeKey(column, o.typeName); native != "" {
+			stored, key = o.value, native
+		} else if o.caseless {
+			key = r.SQL.Lower(column, "")
+		}
+		columns = append(columns, fmt.Sprintf("%s AS dpctl_value_%d, %s AS dpctl_plain_%[2]d", key, i, slot{key: o.key}.column()))
+		filters, pairs = append(filters, column+" <> ''"), append(pairs, fmt.Sprintf("k.dpctl_value_%d = %s", i, stored))
+	}
+	return "(SELECT " + strings.Join(columns, ", ") + " FROM " + r.table() + " WHERE " + and(filters...) + ") AS k", and(pairs...)
+}
+
+// present is true of a row in which none of the operands is NULL or blank.
+func present(operands []operand) string {
+	return and(each(operands, func(o operand) string { return o.text + " <> ''" })...)
+}

@@ -1,0 +1,186 @@
+package erase
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/render"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Receipt is the account of a request. It holds no identifier.
+type Receipt struct {
+	ID         string      `json:"id"`
+	Status     Status      `json:"status"`
+	Subject    string      `json:"subject"`
+	Replay     bool        `json:"replay,omitempty"`
+	People     int64       `json:"people"`
+	Tables     []Table     `json:"tables"`
+	Exemptions []Exemption `json:"exemptions"`
+	// Causes say why it is stopped or unfinished.
+	Causes    []string `json:"causes,omitempty"`
+	Unmatched string   `json:"unmatched,omitempty"`
+	// Triggers may have copied the rows elsewhere. Derived tables were built from them, and still count these people.
+	Triggers  []string `json:"triggers,omitempty"`
+	Refreshed []string `json:"refreshed,omitempty"`
+	Derived   []string `json:"derived,omitempty"`
+	Compacted bool     `json:"compacted,omitempty"`
+
+	RequestedAt   time.Time `json:"requested_at,omitzero"`
+	ErasedAt      time.Time `json:"erased_at,omitzero"`
+	RolledBackAt  time.Time `json:"rolled_back_at,omitzero"`
+	FinalizeAfter time.Time `json:"finalize_after,omitzero"`
+	FinalizedAt   time.Time `json:"finalized_at,omitzero"`
+	// LastCopy is when the backups, and whatever the service keeps of deleted rows, will have gone.
+	LastCopy time.Time `json:"last_copy,omitzero"`
+}
+
+// Table is what a request does to one table.
+type Table struct {
+	Object string `json:"object"`
+	Action string `json:"action"` // "delete", "mask" or "delete and mask"
+	Rows   int64  `json:"rows"`
+}
+
+// Exemption is a table that keeps these people, and why.
+type Exemption struct {
+	Object string `json:"object"`
+	Reason string `json:"reason"`
+}
+
+// Rows returns the rows of all tables.
+func (r *Receipt) Rows() (total int64) {
+	for _, t := range r.Tables {
+		total += t.Rows
+	}
+	return total
+}
+
+// With adds another subject's receipt to this one. Either may be nil. The status is that of the one less far along.
+func (r *Receipt) With(other *Receipt) *Receipt {
+	if r == nil || other == nil {
+		return cmp.Or(r, other)
+	}
+	whole := *r
+	if len(r.Causes) == 0 && (len(other.Causes) > 0 || r.ID == "") {
+		whole = *other
+	}
+	whole.ID, whole.Subject, whole.People = strings.Trim(r.ID+","+other.ID, ","), r.Subject+", "+other.Subject, r.People+other.People
+	whole.Tables, whole.Exemptions, whole.Causes = append(r.Tables, other.Tables...), append(r.Exemptions, other.Exemptions...), append(r.Causes, other.Causes...)
+	whole.Triggers, whole.Refreshed, whole.Derived = append(r.Triggers, other.Triggers...), append(r.Refreshed, other.Refreshed...), append(r.Derived, other.Derived...)
+	return &whole
+}
+
+func actionOf(block *schema.Erasure) string {
+	if block.Delete {
+		return "delete"
+	}
+	return "mask"
+}
+
+func (r *run) tables(rows func(*step) int64) []Table {
+	tables := []Table{}
+	for _, s := range r.steps {
+		i := slices.IndexFunc(tables, func(t Table) bool { return t.Object == s.Object.String() })
+		if i < 0 {
+			i, tables = len(tables), append(tables, Table{Object: s.Object.String(), Action: actionOf(s.Erasure)})
+		}
+		if tables[i].Rows += rows(s); tables[i].Action != actionOf(s.Erasure) {
+			tables[i].Action = "delete and mask"
+		}
+	}
+	slices.SortFunc(tables, func(a, b Table) int { return strings.Compare(a.Object, b.Object) })
+	return tables
+}
+
+func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// Print writes the receipt for a person.
+func (r *Receipt) Print(p *render.Printer) {
+	title, people := "Request", fmt.Sprintf(", for %d of the subject %s", r.People, r.Subject)
+	if r.Replay {
+		title, people = "Replay", " of the ledger of the subject "+r.Subject
+	}
+	if r.Subject != "" {
+		p.Line(render.Bold, "%s%s", strings.TrimSpace(title+" "+r.ID), people)
+	}
+	for _, t := range r.Tables {
+		p.Line(render.Plain, "  %9d  %-6s %s", t.Rows, t.Action, t.Object)
+	}
+	for _, e := range r.Exemptions {
+		p.Line(render.Plain, "  %9s  %-6s %s: %s", "", "exempt", e.Object, e.Reason)
+	}
+	for _, note := range []struct {
+		text  string
+		items []string
+	}{
+		{"Triggers or rules may copy these rows elsewhere", r.Triggers},
+		{"Refreshed", r.Refreshed},
+		{"Built from these rows, and counting these people until they are built again", r.Derived},
+	} {
+		if len(note.items) > 0 {
+			p.Line(render.Yellow, "%s: %s", note.text, strings.Join(note.items, ", "))
+		}
+	}
+	if r.Unmatched != "" {
+		p.Line(render.Yellow, "%s", r.Unmatched)
+	}
+	for _, cause := range r.Causes {
+		p.Line(render.Red, "! %s", cause)
+	}
+	p.Line(render.Bold, "%s", r.verdict())
+}
+
+func (r *Receipt) verdict() string {
+	switch r.Status {
+	case Planned:
+		return fmt.Sprintf("Planned: %d rows. Nothing has been changed.", r.Rows())
+	case Stopped:
+		return "Stopped. This run changed nothing."
+	case Exported:
+		return fmt.Sprintf("Exported %d rows. Each folder is named by its person's line in the request.", r.Rows())
+	case PartlyExported:
+		return "The export lacks some tables. Mend the cause, and export again."
+	case Unfinished:
+		return "Unfinished: these people are not yet erased everywhere. Once the cause is mended, the next run resumes."
+	case Erased:
+		if r.ID == "" {
+			return "There is nobody to erase."
+		}
+		return fmt.Sprintf("Erased and verified. It can be rolled back until sweep finalizes it, from %s. The last copy then goes by %s.", day(r.FinalizeAfter), day(r.LastCopy))
+	case Finalized:
+		if !r.RolledBackAt.IsZero() {
+			return "Finalized after its rollback: its backups and raw keys are gone."
+		}
+		return fmt.Sprintf("Finalized: its backups and raw keys are gone. The last copy goes by %s.", day(r.LastCopy))
+	default:
+		return "It is " + string(r.Status) + "."
+	}
+}
+
+// PrintList writes one line a request, with its age.
+func PrintList(p *render.Printer, all []*Request, now time.Time) {
+	if len(all) == 0 {
+		p.Line(render.Plain, "There are no requests.")
+		return
+	}
+	p.Line(render.Bold, "%-17s%-14s%8s%9s%10s  %s", "id", "status", "age", "people", "rows", "subject")
+	for _, r := range all {
+		style, note := render.Plain, ""
+		switch {
+		case r.Status == Unfinished || r.Status == RollingBack:
+			style, note = render.Red, cmp.Or(strings.Join(r.Causes, "; "), "it stopped part-way")
+		case r.Status != Finalized:
+			note = "to be finalized from " + day(r.FinalizeAfter)
+		case r.Replay:
+			note = "a replay"
+		}
+		p.Line(style, "%s", strings.TrimSpace(fmt.Sprintf("%-17s%-14s%7dd%9d%10d  %s  %s", r.ID, r.Status, r.AgeInDays(now), r.People, r.Rows(), r.Subject, note)))
+	}
+}
+
+// AgeInDays is how long ago the request was first made.
+func (r *Receipt) AgeInDays(now time.Time) int { return int(now.Sub(r.RequestedAt) / (24 * time.Hour)) }

@@ -1,0 +1,172 @@
+package erase
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// mostRounds ends a chain of keys that is far longer than any one person's.
+const mostRounds = 100
+
+func containsAll(set, members []string) bool {
+	return !slices.ContainsFunc(members, func(m string) bool { return !slices.Contains(set, m) })
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(m string) bool { return slices.Contains(b, m) })
+}
+
+// checkReach refuses a request from whose keys some table cannot be reached, since its rows would be missed in silence.
+func (r *run) checkReach() error {
+	known, reached := slices.Clone(r.request.Gave), map[*schema.Erasure]bool{}
+	for grew := true; grew; {
+		grew = false
+		for _, block := range r.blocks {
+			if !reached[block] && slices.ContainsFunc(known, func(tuple []string) bool { return containsAll(tuple, boundKeys(block.Match)) }) {
+				reached[block], grew, known = true, true, append(known, boundKeys(slices.Concat(block.Match, block.Yields)))
+			}
+		}
+	}
+	var causes []string
+	for _, block := range r.blocks {
+		if block.Exempt == "" && !slices.ContainsFunc(r.blocks, func(b *schema.Erasure) bool { return b.Object == block.Object && b.Exempt == "" && reached[b] }) {
+			causes = append(causes, fmt.Sprintf("%s is matched by %s, which the request neither gives nor leads to; add that column to it, even if empty",
+				block.Object, strings.Join(boundKeys(block.Match), " with ")))
+		}
+	}
+	if causes != nil {
+		return &Stop{slices.Compact(causes)}
+	}
+	return nil
+}
+
+// reveals lists what a matched row tells: the keys that it was matched by, and those that it yields, which win.
+func (m *mapping) reveals() []operand {
+	return append(slices.DeleteFunc(slices.Clone(m.match), func(o operand) bool { return slices.Contains(keysOf(m.yields), o.key.Name) }), m.yields...)
+}
+
+// leadsTo reports whether what a mapping yields can match rows that its source tuple could not.
+func (m *mapping) leadsTo(keys []string) bool {
+	return containsAll(keysOf(m.reveals()), keys) && overlap(keysOf(m.yields), keys)
+}
+
+// matchedTuples gives a tuple for each row that matches a source: the keys that it matched, and any that it yields.
+func (r *run) matchedTuples(m *mapping, from source, yields []operand) tuples {
+	subquery, condition := from.join(m.match)
+	t := tuples{person: "k." + personColumn, values: map[slot]string{}}
+	t.from = withElements(m.target.Table, m.match, yields) + " JOIN " + subquery + " ON " + condition + " WHERE " + r.SQL.EveryPartition(m.target, "t")
+	for i, o := range m.match {
+		if slices.Contains(keysOf(yields), o.key.Name) {
+			continue
+		}
+		plain := fmt.Sprintf("k.dpctl_plain_%d", i)
+		t.values[slot{key: o.key}], t.values[slot{o.key, o.storedAs}] = plain, o.text
+		if o.storedAs == "" {
+			t.values[slot{key: o.key}] = "COALESCE(NULLIF(" + plain + ", ''), " + o.text + ")"
+		}
+	}
+	for _, o := range yields {
+		t.values[slot{key: o.key}] = "CASE WHEN " + r.SQL.Trim(o.text) + " <> '' THEN " + o.text + " END"
+	}
+	return t
+}
+
+// resolve follows yields to a fixed point. Each mapping looks only at the tuples that are new to it.
+func (r *run) resolve(ctx context.Context) error {
+	queue := slices.DeleteFunc(slices.Clone(r.mappings), func(m *mapping) bool { return len(m.yields) == 0 })
+	seenUpTo, limit, found := map[*mapping]int{}, mostRounds*len(queue), int64(0)
+	for n := 1; len(queue) > 0; n++ {
+		m := queue[0]
+		added, err := r.keys.add(ctx, yielded, n, r.matchedTuples(m, r.keys.where(roundColumn+" >= "+round(seenUpTo[m])), m.yields))
+		if queue, seenUpTo[m], found = queue[1:], n, found+added; err != nil {
+			return stopAt(m.Object, err)
+		}
+		switch {
+		case added == 0:
+			continue
+		case n > limit:
+			return stop("%s still yields new keys after %d rounds; check that its yields identify one person", m.Object, mostRounds)
+		case r.MaxRows > 0 && found > r.MaxRows:
+			return stop("%s brings the yielded keys to %d, which passes --max-rows %d", m.Object, found, r.MaxRows)
+		}
+		if err := r.checkShared(ctx, m, n); err != nil {
+			return err
+		}
+		for _, next := range r.mappings {
+			if len(next.yields) > 0 && m.leadsTo(keysOf(next.match)) && !slices.Contains(queue, next) {
+				queue = append(queue, next)
+			}
+		}
+	}
+	return nil
+}
+
+// yieldedKeys returns each key, or compound key, that some block matches by and that a mapping's rows newly reveal.
+func (r *run) yieldedKeys(m *mapping) (compounds [][]operand) {
+	for _, block := range r.blocks {
+		names := boundKeys(block.Match)
+		if block.Exempt != "" && len(block.Yields) == 0 || !m.leadsTo(names) || slices.ContainsFunc(compounds, func(c []operand) bool { return containsAll(names, keysOf(c)) && len(c) == len(names) }) {
+			continue
+		}
+		compounds = append(compounds, slices.DeleteFunc(m.reveals(), func(o operand) bool { return !slices.Contains(names, o.key.Name) }))
+	}
+	return compounds
+}
+
+// checkShared stops when a key that a table has just yielded is also on a row of it that is someone else's: one that
+// has a key of its own, which is not known so far. It looks at once, before the shared key can vouch for its other holder.
+func (r *run) checkShared(ctx context.Context, m *mapping, n int) error {
+	compounds := r.yieldedKeys(m)
+	for i, shared := range compounds {
+		if containsAll(r.AllowShared, slices.DeleteFunc(keysOf(shared), func(key string) bool { return !slices.Contains(keysOf(m.yields), key) })) {
+			continue
+		}
+		subquery, condition := r.keys.where(roundColumn + " = " + round(n)).join(shared)
+		notRequested := "NOT " + r.matches(m.target.Table, shared, r.keys.where(roundColumn+" = "+round(0)))
+		if len(itemsOf(shared)) > 0 {
+			notRequested = "" // another element of the row may be the requested one
+		}
+		for _, own := range slices.Concat([][]operand{m.match}, compounds[:i], compounds[i+1:]) {
+			unknown := "NOT " + r.matches(m.target.Table, m.match, r.keys.all())
+			if &own[0] != &m.match[0] {
+				unknown = and(unknown, "NOT "+r.matches(m.target.Table, own, r.keys.all()))
+			}
+			people, err := catalog.Rows(ctx, r.Warehouse, "SELECT DISTINCT k."+personColumn+" FROM "+withElements(m.target.Table, shared, own)+" JOIN "+subquery+" ON "+condition+
+				" WHERE "+and(r.SQL.EveryPartition(m.target, "t"), present(own), unknown, notRequested)+" ORDER BY 1 LIMIT 6")
+			if err != nil {
+				return stopAt(m.Object, err)
+			}
+			if len(people) > 0 {
+				key := strings.Join(keysOf(shared), " with ")
+				return stop("in %s, the %s of %s also identifies someone who was not requested. Request them too, or if all who share it should go, pass --allow-shared %s",
+					m.Object, key, r.describe(people), strings.Join(keysOf(shared), ","))
+			}
+		}
+	}
+	return nil
+}
+
+// describe names people by their lines in the request, and never by their keys.
+func (r *run) describe(people [][]string) string {
+	const most = 5
+	var lines []string
+	for _, row := range people[:min(len(people), most)] {
+		if line, ours := lineOf(row[0], r.generation); ours {
+			lines = append(lines, line)
+		}
+	}
+	switch {
+	case lines == nil:
+		return "someone in an earlier request"
+	case len(people) > len(lines):
+		lines = append(lines, "others")
+	case len(lines) == 1:
+		return "the person on line " + lines[0]
+	}
+	return "the people on lines " + strings.Join(lines, ", ")
+}

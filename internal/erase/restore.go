@@ -1,0 +1,130 @@
+package erase
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// restoration puts one backup's rows back into their table. In its SQL the backup is t and the live table is o,
+// but for the UPDATE, whose target is t.
+type restoration struct {
+	*undo
+	Backup
+	backup string // quoted
+	live   *warehouse.Object
+	target dialect.Target
+	masks  []mask
+	free   string // true of a backed-up row that no other request covers
+}
+
+// plainColumns returns the backed-up columns that the table still has, and that it does not compute itself.
+func (r restoration) plainColumns(ctx context.Context) ([]string, error) {
+	generated, err := catalog.Rows(ctx, r.Warehouse, r.SQL.GeneratedColumns(), r.target.Table)
+	return slices.DeleteFunc(slices.Clone(r.Columns), func(name string) bool {
+		return catalog.Column(r.Project.Warehouse.Dialect, r.live, name) == nil || slices.ContainsFunc(generated, func(row []string) bool { return row[0] == name })
+	}), err
+}
+
+func (r restoration) rowText(alias string, columns []string) string {
+	return r.SQL.RowText(each(columns, func(name string) string { return r.valueAt(alias, []string{name}) }))
+}
+
+// existsLive is true of a backed-up row when the table has one that equals it in these columns, and meets a condition.
+func (r restoration) existsLive(columns []string, conditions ...string) string {
+	return "EXISTS (SELECT 1 FROM " + r.target.Table + " AS o WHERE " +
+		and(append(conditions, r.SQL.EveryPartition(r.target, "o"), r.rowText("o", columns)+" = "+r.rowText("t", columns))...) + ")"
+}
+
+// insertBack restores deleted rows. One that is there already is not doubled, and one whose key a later row has taken,
+// or whose parent has gone, stays in the backup.
+func (r restoration) insertBack(ctx context.Context, free int64) error {
+	columns, err := r.plainColumns(ctx)
+	if err != nil {
+		return err
+	}
+	// The backup would go with the values of a column that has since been renamed.
+	if lost := slices.IndexFunc(r.Columns, func(name string) bool { return catalog.Column(r.Project.Warehouse.Dialect, r.live, name) == nil }); lost >= 0 {
+		if renamed := r.renamedTo(r.Columns[lost]); renamed != "" {
+			return stop("%s: its column %s is now %s; rename it back to roll back", r.of(), r.Columns[lost], renamed)
+		}
+	}
+	conditions := []string{r.free, "NOT " + r.existsLive(columns)}
+	if len(r.live.PrimaryKey) > 0 && containsAll(columns, r.live.PrimaryKey) {
+		conditions = append(conditions, "NOT "+r.existsLive(r.live.PrimaryKey))
+	}
+	parents, err := catalog.ForeignKeysFrom(ctx, r.Warehouse, r.SQL, r.of())
+	if err != nil {
+		return err
+	}
+	for _, key := range parents {
+		if key.Parent != r.of() && containsAll(columns, key.ChildColumns) {
+			unset := each(key.ChildColumns, func(name string) string { return r.valueAt("t", []string{name}) + " IS NULL" })
+			conditions = append(conditions, "("+strings.Join(unset, " OR ")+" OR EXISTS (SELECT 1 FROM "+r.quoted(key.Parent)+" AS p WHERE "+key.Join(r.SQL, "t", "p")+"))")
+		}
+	}
+
+	names, values := each(columns, r.SQL.Identifier), each(columns, func(name string) string { return r.valueAt("t", []string{name}) })
+	if r.IngestionTime {
+		names, values = append(names, ingestionTime), append(values, "t."+ingestionTimeColumn)
+	}
+	inserted, err := r.execute(ctx, []string{r.secret},
+		r.SQL.InsertBack(r.target.Table, names, "SELECT "+strings.Join(values, ", ")+" FROM "+r.backup+" AS t WHERE "+and(conditions...)))
+	if err != nil {
+		return err
+	}
+	// When all went in, they count as restored even if a trigger changed them on the way.
+	restored := r.free
+	if inserted < free {
+		restored = and(restored, r.existsLive(columns))
+	}
+	_, err = r.execute(ctx, []string{r.secret}, "DELETE FROM "+r.backup+" AS t WHERE "+restored)
+	return err
+}
+
+func (r restoration) renamedTo(column string) string {
+	if declared := r.Project.Object(r.of()); declared != nil {
+		for _, c := range declared.Columns {
+			if r.sameColumn(c.RenamedFrom, column) {
+				return c.Name
+			}
+		}
+	}
+	return ""
+}
+
+// unmask gives masked values back, to rows that still hold the mask and that can be told from all others: by the primary
+// key, or else by all the columns that were not masked.
+func (r restoration) unmask(ctx context.Context) error {
+	columns, err := r.plainColumns(ctx)
+	if err != nil {
+		return err
+	}
+	identity := r.live.PrimaryKey
+	if len(identity) == 0 || r.masksColumn(r.masks, identity...) || !containsAll(columns, identity) {
+		identity = slices.DeleteFunc(columns, func(name string) bool { return r.masksColumn(r.masks, name) })
+	}
+	if len(identity) == 0 {
+		return nil // every row is in conflict
+	}
+	oldValues := func(alias string) string {
+		return r.SQL.RowText(each(r.masks, func(m mask) string { return r.valueAt(alias, m.path) }))
+	}
+	stillMasked := and(r.SQL.EveryPartition(r.target, "t"), "NOT "+r.unmasked(r.masks))
+
+	// Rows that look alike can be restored only if they all had the same values, and no other has come to look like them.
+	const window = " OVER (PARTITION BY dpctl_identity)"
+	saved := "SELECT t.*, ROW_NUMBER()" + window + " AS dpctl_nth, COUNT(*)" + window + " AS dpctl_alike, MIN(dpctl_old)" + window + " = MAX(dpctl_old)" + window + " AS dpctl_agree" +
+		" FROM (SELECT t.*, " + r.rowText("t", identity) + " AS dpctl_identity, " + oldValues("t") + " AS dpctl_old FROM " + r.backup + " AS t WHERE " + r.free + ") AS t"
+	masked := "SELECT dpctl_masked, COUNT(*) AS dpctl_live FROM (SELECT " + r.rowText("t", identity) + " AS dpctl_masked FROM " + r.target.Table + " AS t WHERE " + stillMasked + ") AS m GROUP BY dpctl_masked"
+	certain := "SELECT s.* FROM (" + saved + ") AS s JOIN (" + masked + ") AS m ON m.dpctl_masked = s.dpctl_identity WHERE s.dpctl_nth = 1 AND s.dpctl_agree AND m.dpctl_live <= s.dpctl_alike"
+	_, err = r.execute(ctx, []string{r.secret},
+		"UPDATE "+r.target.Table+" AS t SET "+r.assignments(r.masks, func(m mask) string { return r.valueAt("b", m.path) })+
+			" FROM ("+certain+") AS b WHERE b.dpctl_identity = "+r.rowText("t", identity)+" AND "+stillMasked,
+		"DELETE FROM "+r.backup+" AS t WHERE "+and(r.free, r.existsLive(identity, oldValues("o")+" = "+oldValues("t"))))
+	return err
+}

@@ -1,0 +1,58 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/erase"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// erasures finalizes the requests whose time is up, replays the ledger, and warns of requests that are stuck.
+func (s *Sweeper) erasures(ctx context.Context) (tasks []*Task) {
+	all, err := s.Eraser.Requests(ctx)
+	if err != nil {
+		// A project that erases nobody may well have no right to look.
+		if len(s.Project.Subjects) == 0 {
+			return nil
+		}
+		task := &Task{Object: schema.Name{Dataset: schema.PrivateDataset}, Action: Replay}
+		task.fail(err)
+		return []*Task{task}
+	}
+	for _, request := range all {
+		task := &Task{Object: schema.Name{Object: request.ID}, Action: Finalize}
+		switch {
+		case request.Due(s.Now):
+			task.Status, task.Message = Pending, "its backups and raw keys are past their time"
+			task.run = func(ctx context.Context) error { return s.Eraser.Finalize(ctx, request) }
+		case request.Status == erase.Unfinished && !request.Replay, request.Status == erase.RollingBack:
+			task.Status, task.Message = Blocked, fmt.Sprintf("this erasure is %s, and was requested on %s; see dpctl erase status", request.Status, day(request.RequestedAt))
+		default:
+			continue
+		}
+		tasks = append(tasks, task)
+	}
+
+	subjects, undeclared := s.Eraser.Replayable(all)
+	for _, name := range undeclared {
+		tasks = append(tasks, &Task{Object: schema.Name{Object: name}, Action: Replay, Status: Held, Message: "people of this subject were erased, and no block declares it any more"})
+	}
+	for _, subject := range subjects {
+		task := &Task{Object: schema.Name{Object: subject.Name}, Action: Replay, Status: Pending, Message: "any rows of erased people that a reload has brought back"}
+		task.run = func(ctx context.Context) error {
+			receipt, err := s.Eraser.Erase(ctx, erase.Order{Subject: subject, Replay: true})
+			if err != nil {
+				return err
+			}
+			if task.Rows += receipt.Rows(); len(receipt.Causes) > 0 {
+				return blocked{strings.Join(receipt.Causes, "; ")}
+			}
+			task.Message = fmt.Sprintf("%d rows of erased people had come back", task.Rows)
+			return nil
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks
+}
