@@ -30,6 +30,8 @@ var benchmarks = []benchmark{
 	{"bigquery-plan", bigQueryEmptyPlan},
 	{"check", checkAgainstOneScan},
 	{"sweep", sweepAgainstDelete},
+	{"erase", eraseAgainstDeletes},
+	{"erase-scale", eraseAtScale},
 	{"postgres-import", postgresImport},
 	{"bigquery-import", bigQueryImport},
 	{"comment", commentAtScale},

@@ -25,6 +25,8 @@ type Keys interface {
 	// JSONElements returns an item of FROM that gives the scalars at a path, those in an array too, and how to name
 	// each as text. It is not ok for a type that is not JSON.
 	JSONElements(value, typeName string, path []string, alias string) (item, element string, ok bool)
+	// Narrow returns what to read in place of table, named t, so that other conditions see only rows that meet this one.
+	Narrow(table, condition string) string
 	// AnyElement is true of a row of table, named t, if any of the elements that items give joins to source.
 	AnyElement(table string, items []string, source, condition string) string
 }
@@ -100,6 +102,11 @@ func (d Postgres) JSONElements(value, typeName string, path []string, alias stri
 	return "jsonb_path_query(CAST(" + value + " AS jsonb), " + d.Literal(jsonPath+"[*]") + ") AS " + alias, "(" + alias + " #>> '{}')", typeName == "json" || typeName == "jsonb"
 }
 
+// Narrow implements Keys. The planner takes text functions for cheap, and would run them on every row first.
+func (Postgres) Narrow(table, condition string) string {
+	return "(SELECT t.tableoid, t.ctid, t.* FROM " + table + " AS t WHERE " + condition + " OFFSET 0)"
+}
+
 // AnyElement joins by the rows' addresses. A subquery on each row's own array would read all the keys for every row.
 func (Postgres) AnyElement(table string, items []string, source, condition string) string {
 	return "EXISTS (SELECT 1 FROM (SELECT t.tableoid AS dpctl_table, t.ctid AS dpctl_row FROM " + table + " AS t CROSS JOIN " + strings.Join(items, " CROSS JOIN ") +
@@ -153,6 +160,9 @@ func (d BigQuery) JSONElements(value, typeName string, path []string, alias stri
 	arguments := "(" + value + ", " + d.Literal(jsonPath) + ")"
 	return "UNNEST(IFNULL(JSON_VALUE_ARRAY" + arguments + ", [JSON_VALUE" + arguments + "])) AS " + alias, alias, typeName == "JSON"
 }
+
+// Narrow implements Keys.
+func (BigQuery) Narrow(table, _ string) string { return table }
 
 // AnyElement implements Keys.
 func (BigQuery) AnyElement(_ string, items []string, source, condition string) string {

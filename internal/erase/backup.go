@@ -44,10 +44,10 @@ func (r *run) backupOf(s *step) Backup {
 	return b
 }
 
-// change backs up a step's rows and changes them, each portion in one transaction.
-func (r *run) change(ctx context.Context, s *step) error {
-	if s.rows == 0 {
-		return nil
+// change backs up a step's rows and changes them, each portion in one transaction. It returns how many there were.
+func (r *run) change(ctx context.Context, s *step) (total int64, err error) {
+	if s.idle() {
+		return 0, nil
 	}
 	b := r.backupOf(s)
 	backup, values := r.quoted(r.private(b.Table)), each(b.Columns, func(name string) string { return r.valueAt("t", []string{name}) })
@@ -56,7 +56,7 @@ func (r *run) change(ctx context.Context, s *step) error {
 	}
 	selection := "SELECT " + strings.Join(values, ", ") + " FROM "
 	if _, err := r.execute(ctx, nil, "CREATE TABLE IF NOT EXISTS "+backup+" AS "+selection+s.target.Table+" AS t WHERE FALSE AND "+r.SQL.EveryPartition(s.target, "t")); err != nil {
-		return err
+		return 0, err
 	}
 	for _, portion := range s.portions {
 		condition := and(portion.Filter, r.outstanding(s))
@@ -69,23 +69,24 @@ func (r *run) change(ctx context.Context, s *step) error {
 				"UPDATE " + portion.Table + " AS t SET " + set + " WHERE " + condition,
 			}
 		}
-		if err := r.executePatiently(ctx, statements); err != nil {
-			return err
+		rows, err := r.executePatiently(ctx, statements)
+		if total += rows; err != nil {
+			return total, err
 		}
 	}
-	return nil
+	return total, nil
 }
 
 // executePatiently tries a transaction again when another writer, or the queue of a table's DML, was in its way.
-func (e *Eraser) executePatiently(ctx context.Context, statements []string) (err error) {
+func (e *Eraser) executePatiently(ctx context.Context, statements []string) (int64, error) {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		if _, err = e.execute(ctx, nil, slices.Clone(statements)...); warehouse.CauseOf(err) != warehouse.Contended || attempt == attempts {
-			return err
+		if rows, err := e.execute(ctx, nil, slices.Clone(statements)...); warehouse.CauseOf(err) != warehouse.Contended || attempt == attempts {
+			return rows, err
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return 0, ctx.Err()
 		case <-time.After(time.Duration(attempt*attempt) * time.Second):
 		}
 	}

@@ -75,6 +75,10 @@ func (k *keysTable) ledgerInsert(request string) string {
 		}
 		var names []string
 		for j, form := range forms {
+			if j == 1 && key.Lower {
+				names = append(names, names[0]) // it is caseless already
+				continue
+			}
 			names = append(names, fmt.Sprintf("s%d_%d", i, j))
 			sealed = append(sealed, k.seal(key, form)+" AS "+names[j])
 		}

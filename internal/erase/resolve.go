@@ -126,7 +126,9 @@ func (r *run) checkShared(ctx context.Context, m *mapping, n int) error {
 		if containsAll(r.AllowShared, slices.DeleteFunc(keysOf(shared), func(key string) bool { return !slices.Contains(keysOf(m.yields), key) })) {
 			continue
 		}
-		subquery, condition := r.keys.where(roundColumn + " = " + round(n)).join(shared)
+		fresh := r.keys.where(roundColumn + " = " + round(n))
+		subquery, condition := fresh.join(shared)
+		holders := r.SQL.Narrow(m.target.Table, r.matches(m.target.Table, shared, fresh))
 		notRequested := "NOT " + r.matches(m.target.Table, shared, r.keys.where(roundColumn+" = "+round(0)))
 		if len(itemsOf(shared)) > 0 {
 			notRequested = "" // another element of the row may be the requested one
@@ -136,7 +138,7 @@ func (r *run) checkShared(ctx context.Context, m *mapping, n int) error {
 			if &own[0] != &m.match[0] {
 				unknown = and(unknown, "NOT "+r.matches(m.target.Table, own, r.keys.all()))
 			}
-			people, err := catalog.Rows(ctx, r.Warehouse, "SELECT DISTINCT k."+personColumn+" FROM "+withElements(m.target.Table, shared, own)+" JOIN "+subquery+" ON "+condition+
+			people, err := catalog.Rows(ctx, r.Warehouse, "SELECT DISTINCT k."+personColumn+" FROM "+withElements(holders, shared, own)+" JOIN "+subquery+" ON "+condition+
 				" WHERE "+and(r.SQL.EveryPartition(m.target, "t"), present(own), unknown, notRequested)+" ORDER BY 1 LIMIT 6")
 			if err != nil {
 				return stopAt(m.Object, err)

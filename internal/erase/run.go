@@ -212,7 +212,7 @@ func (r *run) carryOut(ctx context.Context) (*Receipt, error) {
 	}
 	r.request.Keys = Keys{Table: r.request.purpose("k" + r.generation), Columns: r.keys.columns()}
 	for _, s := range r.steps {
-		if b := r.backupOf(s); s.rows > 0 && !slices.ContainsFunc(r.request.Backups, func(other Backup) bool { return other.Table == b.Table }) {
+		if b := r.backupOf(s); !s.idle() && !slices.ContainsFunc(r.request.Backups, func(other Backup) bool { return other.Table == b.Table }) {
 			r.request.Backups = append(r.request.Backups, b)
 		}
 	}
@@ -250,44 +250,10 @@ func (r *run) changeAll(ctx context.Context, secret string) error {
 	if _, err := r.execute(ctx, []string{secret}, r.keys.ledgerInsert(owner)); err != nil {
 		return err
 	}
-	for _, s := range r.steps {
-		if i := slices.IndexFunc(s.after, func(earlier *step) bool { return earlier.failed }); i >= 0 && !s.failed {
-			s.failed, r.causes = true, append(r.causes, fmt.Sprintf("%s waits for %s", s.Object, s.after[i].Object))
-		}
-		if s.failed {
-			continue
-		}
-		err := r.change(ctx, s)
-		// Verifying at once keeps a parent from cascading into rows that a trigger or a late write left behind.
-		if err == nil && slices.ContainsFunc(r.steps, func(later *step) bool { return slices.Contains(later.after, s) }) {
-			err = r.verify(ctx, s)
-			s.verified = err == nil
-		}
-		if s.failed = err != nil; s.failed {
-			if err := r.setAside(stopAt(s.Object, err)); err != nil {
-				return err
-			}
-		} else if s.rows > 0 {
-			r.Progress(fmt.Sprintf("%s %s: %d rows", actionOf(s.Erasure), s.Object, s.rows))
-		}
-	}
-	for _, s := range r.steps {
-		if !s.failed && !s.verified {
-			if err := r.setAside(stopAt(s.Object, r.verify(ctx, s))); err != nil {
-				return err
-			}
-		}
+	if err := r.takeSteps(ctx); err != nil {
+		return err
 	}
 	return r.followUp(ctx)
-}
-
-// verify asks the warehouse itself whether anything is left.
-func (r *run) verify(ctx context.Context, s *step) error {
-	left, err := r.count(ctx, s.target.Table+" AS t WHERE "+and(r.SQL.EveryPartition(s.target, "t"), r.outstanding(s)))
-	if err == nil && left > 0 {
-		return stop("%s: %d rows still match after the change; a trigger or a rule kept them, or they arrived meanwhile", s.Object, left)
-	}
-	return err
 }
 
 func (r *run) conclude(ctx context.Context) (*Receipt, error) {

@@ -19,9 +19,18 @@ type step struct {
 	pointers []catalog.ForeignKey // those that its change sets off
 	after    []*step              // which must have succeeded first
 	portions []dialect.Portion
-	rows     int64
+	rows     int64 // that were counted beforehand
+	// uncounted means that its rows are found only by changing them.
+	uncounted bool
 
-	failed, verified bool
+	failed bool
+}
+
+func (s *step) idle() bool { return s.rows == 0 && !s.uncounted }
+
+// countsFirst reports whether anything depends on the number of rows before they change, which costs a scan of each table.
+func (r *run) countsFirst() bool {
+	return r.Preview || r.Replay || r.MaxRows > 0 || r.ShownRows != nil
 }
 
 // outstanding is true of a row of t that the step has yet to change.
@@ -36,6 +45,10 @@ func (r *run) planSteps(ctx context.Context) error {
 	}
 	total := int64(0)
 	for i, s := range r.steps {
+		if s.uncounted = !r.countsFirst() && s.target.PartitionColumn == ""; s.uncounted {
+			s.portions = []dialect.Portion{{Table: s.target.Table, Filter: r.SQL.EveryPartition(s.target, "t")}}
+			continue
+		}
 		condition := r.outstanding(s)
 		for _, earlier := range r.steps[:i] {
 			if earlier.Object == s.Object && (earlier.Delete || !s.Delete && coversMasks(earlier.masks, s.masks)) {
@@ -133,7 +146,7 @@ func (r *run) checkForeignKeys(ctx context.Context) error {
 	var causes []string
 	for i, s := range r.steps {
 		for _, key := range s.pointers {
-			if s.rows == 0 || slices.ContainsFunc(s.after, func(earlier *step) bool { return earlier.failed }) {
+			if s.idle() || slices.ContainsFunc(s.after, func(earlier *step) bool { return earlier.failed }) {
 				continue
 			}
 			columns := func(names []string) string {
