@@ -111,11 +111,12 @@ func newAnalysis(p *schema.Project, live []Relation) *analysis {
 		u := add(o.Name, o.Kind)
 		u.node.Kind, u.node.Object, u.sql = o.Kind, o, o.SQL
 	}
+	literal := frontEndFor(schema.Warehouse{Dialect: p.Warehouse.Dialect, Project: p.Warehouse.Project})
 	for i, r := range live {
 		u := add(r.Name, schema.KindSource)
 		u.node.IsView = u.node.Kind == schema.KindSource && (r.IsView || r.SQL != "")
 		if u.live = &live[i]; u.sql == nil && r.SQL != "" {
-			u.sql = &schema.SQL{Text: r.SQL}
+			u.sql, u.node.front = &schema.SQL{Text: r.SQL}, literal
 		}
 	}
 	slices.SortFunc(a.units, func(x, y *unit) int { return x.node.Name.Compare(y.node.Name) })
@@ -128,7 +129,7 @@ func newAnalysis(p *schema.Project, live []Relation) *analysis {
 // prepare parses a unit's SQL, and finds the units that must be resolved before it.
 func (a *analysis) prepare(u *unit) {
 	if u.sql != nil {
-		u.parse(a.front)
+		u.parse(u.node.front)
 	}
 	if u.query != nil {
 		for _, t := range u.query.Tables {

@@ -9,7 +9,8 @@ type Relation struct {
 	// Columns are all that the object has, in order. They replace the shape that its column blocks or its SQL
 	// would give; the SQL still gives the lineage of the columns that it names.
 	Columns []schema.Field
-	// SQL defines an undeclared view. It is ignored when a block declares the object's SQL.
+	// SQL is what the warehouse runs, so an alias in it means that other project. It is ignored when a block declares
+	// the object's SQL.
 	SQL string
 	// IsView says that the warehouse holds the object as a view, whatever its block is.
 	IsView bool
@@ -60,6 +61,8 @@ type Node struct {
 	ColumnsKnown bool
 	// HasParameters and ReadsItself are allowed in the SQL of a table or a source, which then cannot run on its own.
 	HasParameters, ReadsItself bool
+	// MatchesByPosition is set when the order of an object's columns matters to the SQL, as with a * under a UNION.
+	MatchesByPosition bool
 
 	Reads      []schema.Name // sorted; with wildcards expanded, and without INFORMATION_SCHEMA and pg_catalog
 	References []Reference   // each place where the SQL, assume_reads or reads names an object

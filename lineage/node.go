@@ -99,7 +99,7 @@ func (a *analysis) fill(u *unit, r *resolve.Result, s shape, inCycle bool) {
 		n.Joins = append(n.Joins, Join{Left: refsOf(j.Left), Right: refsOf(j.Right)})
 	}
 	n.ReadsKnown = !r.HidesReads || u.assumes()
-	n.ColumnsKnown = !s.open
+	n.ColumnsKnown, n.MatchesByPosition = !s.open, r.MatchesByPosition
 	n.Complete = !r.Incomplete && !inCycle && !u.assumes() && n.ReadsKnown && n.ColumnsKnown &&
 		!slices.ContainsFunc(n.Columns, func(c Column) bool { return !c.Complete })
 

@@ -131,7 +131,11 @@ func (l *lowerer) problem(kind tree.ProblemKind, at tree.Span, format string, ar
 }
 
 func (l *lowerer) rewriteAlias(p *ast.PathExpression) {
-	if edit, ok := l.aliasEdit(l.source.Text, p.Pos()); ok {
+	start := p.Pos()
+	if len(p.Names) > 1 && strings.EqualFold(p.Names[0].Name, "SAFE") {
+		start = p.Names[1].Pos()
+	}
+	if edit, ok := l.aliasEdit(l.source.Text, start); ok {
 		l.out.Edits = append(l.out.Edits, edit)
 	}
 }

@@ -83,7 +83,7 @@ func (f FrontEnd) aliasEdit(text string, offset int) (tree.Edit, bool) {
 func (f FrontEnd) GuessEdits(s *statement.Source) []tree.Edit {
 	var edits []tree.Edit
 	for i, t := range s.Tokens {
-		inName := s.Has(i-1, statement.Dot) || s.Image(i-1) == "-" && s.Has(i-2, statement.Word) && s.Tokens[i-2].End+1 == t.Start
+		inName := s.Has(i-1, statement.Dot) && !s.Is(i-2, "SAFE") || s.Image(i-1) == "-" && s.Has(i-2, statement.Word) && s.Tokens[i-2].End+1 == t.Start
 		if inName || t.Class != statement.Word && t.Class != statement.Quoted {
 			continue
 		}

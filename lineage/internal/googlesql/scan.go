@@ -3,8 +3,10 @@ package googlesql
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sqlc-dev/zetajones/lexer"
 	"github.com/sqlc-dev/zetajones/token"
@@ -44,6 +46,11 @@ func lex(text string) (*statement.Source, *tree.Problem) {
 		offset := 0
 		if failure, ok := errors.AsType[*lexer.Error](err); ok {
 			offset = failure.Offset
+		}
+		// The lexer shows only the first byte of a character, in octal.
+		if c, size := utf8.DecodeRuneInString(text[min(offset, len(text)):]); size > 1 && strings.Contains(err.Error(), "Illegal input character") {
+			message := fmt.Sprintf("illegal character %q; if it is part of a name, put that name in backticks", string(c))
+			return nil, syntaxProblem(message, tree.Span{Start: offset, End: offset + size})
 		}
 		return nil, syntaxProblem(err.Error(), tree.Span{Start: offset, End: offset + 1})
 	}

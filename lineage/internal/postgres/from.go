@@ -144,6 +144,10 @@ func (l *lowerer) functions(n node) tree.Relation {
 			add(l.function(call, name, definitions))
 			continue
 		}
+		if args.count() == 1 && isTextVector(args.first()) {
+			add(l.lexemes(args.first()))
+			continue
+		}
 		for array := range args.members() {
 			elements := &tree.Aliased{Input: &tree.Unnest{Array: l.expr(array)}, Name: tree.Ident{Name: name}}
 			add(&tree.Select{From: elements, Items: []tree.Item{{Name: tree.Ident{Span: l.here()}, Star: &tree.Star{Implied: true}}}})
@@ -157,10 +161,22 @@ func (l *lowerer) functions(n node) tree.Relation {
 	return aliased
 }
 
+// lexemes lowers the unnest of a tsvector.
+func (l *lowerer) lexemes(vector node) tree.Relation {
+	s, value := &tree.Select{}, &tree.Shared{Expr: l.expr(vector)}
+	for _, column := range []string{"lexeme", "positions", "weights"} {
+		s.Items = append(s.Items, tree.Item{Name: tree.Ident{Name: column, Span: l.here()}, Expr: tree.Mix([]tree.Expr{value})})
+	}
+	return s
+}
+
 func (l *lowerer) function(call node, name string, definitions node) tree.Relation {
 	l.locate(call.first())
 	at, builtIn := l.source.Span(l.near, l.lastName(l.near)), builtInName(call.get("FuncCall"))
 	value := &tree.Shared{Expr: l.expr(call)}
+	if name := lastWord(call.first().get("funcname")); definitions.exists() && flowOf(builtIn) == unknownFlow && mayReadTables(builtIn) && name != "" {
+		value.Expr = &tree.Unknown{What: "what the function " + name + " reads", Span: at, Parts: []tree.Expr{value.Expr}, HidesReads: true}
+	}
 	s := &tree.Select{}
 	for definition := range definitions.members() {
 		l.locate(definition.first())
@@ -178,7 +194,7 @@ func (l *lowerer) function(call node, name string, definitions node) tree.Relati
 	case flowOf(builtIn) == unknownFlow && call.get("FuncCall").exists():
 		return &tree.Unknown{
 			What: "the columns of the function " + lastWord(call.first().get("funcname")), Span: at, Parts: []tree.Expr{value},
-			HidesReads: !strings.HasPrefix(builtIn, "pg_") && !strings.HasPrefix(builtIn, "json"),
+			HidesReads: mayReadTables(builtIn),
 		}
 	default:
 		s.From = &tree.Aliased{Input: &tree.Unnest{Array: value}, Name: tree.Ident{Name: name}}

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dpctl/dpctl/lineage/internal/tree"
@@ -27,6 +28,7 @@ var flows = func() map[string]flow {
 		firstOrFallback: `lag lead`,
 		anyArgument:     `array_cat array_append array_prepend array_replace`,
 		// A function missing here loses only the knowledge that its result has no fields.
+		// None that gives a tsvector belongs here, since unnest makes rows of that.
 		scalarFlow: `generate_series generate_subscripts regexp_match regexp_matches regexp_split_to_array regexp_split_to_table
 			regexp_replace string_to_array string_to_table array_to_string array_positions tsvector_to_array xpath parse_ident
 			json_object_keys jsonb_object_keys jsonb_path_query jsonb_path_query_array jsonb_path_query_first
@@ -35,7 +37,7 @@ var flows = func() map[string]flow {
 			sum avg string_agg bool_and bool_or abs round trunc ceil floor power sqrt random
 			concat concat_ws format lower upper initcap btrim ltrim rtrim left right substr substring split_part replace length md5
 			now date date_trunc date_part extract age timezone to_char to_date to_timestamp to_number
-			to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery`,
+			to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			result[name] = f
@@ -61,9 +63,34 @@ func builtInName(call node) string {
 	return names.last().first().get("sval").raw()
 }
 
+// readsByText reports whether a function reads tables that only a string, a cursor or an oid names.
+// Some belong to extensions, which can be in any schema.
+func readsByText(name string) bool {
+	switch name {
+	case "dblink", "dblink_exec", "dblink_open", "dblink_fetch", "dblink_send_query", "dblink_get_result",
+		"crosstab", "crosstab2", "crosstab3", "crosstab4", "connectby", "xpath_table", "ts_stat", "ts_rewrite":
+		return true
+	}
+	what, _, mapsToXML := strings.Cut(name, "_to_xml")
+	return mapsToXML && slices.Contains([]string{"query", "table", "cursor", "schema", "database"}, what)
+}
+
+// mayReadTables reports whether a function in FROM could be one of the user's.
+func mayReadTables(builtIn string) bool {
+	return !strings.HasPrefix(builtIn, "pg_") && !strings.HasPrefix(builtIn, "json")
+}
+
 func (l *lowerer) call(n node) tree.Expr {
-	l.locate(n)
+	first := l.locate(n)
 	name := builtInName(n)
+	if called := lastWord(n.get("funcname")); readsByText(called) {
+		at := l.source.Span(first, l.lastName(first))
+		return &tree.Unknown{What: "what the function " + called + " reads", Span: at, Parts: l.collect(nil, n.get("args")), HidesReads: true}
+	}
+	if isFieldNotation(n, name) {
+		field := tree.Ident{Name: lastWord(n.get("funcname")), Span: l.here()}
+		return &tree.Field{Of: l.expr(n.get("args").first()), Name: field, MayBeCall: true}
+	}
 	f, c := flowOf(name), &tree.Choice{}
 	i := 0
 	for arg := range n.get("args").members() {
@@ -90,4 +117,22 @@ func (l *lowerer) call(n node) tree.Expr {
 		return row
 	}
 	return &tree.Call{Result: tree.Opaque, Args: c.Conditions}
+}
+
+// isFieldNotation reports whether a call could be email(u), which is another way to write u.email.
+func isFieldNotation(call node, name string) bool {
+	args := call.get("args")
+	return flowOf(name) == unknownFlow && outputColumns[name] == nil && call.get("funcname").count() == 1 &&
+		args.count() == 1 && args.first().get("ColumnRef").exists() &&
+		!call.get("agg_order").exists() && !call.get("agg_filter").exists() && !call.get("over").exists()
+}
+
+// isTextVector reports whether an expression is plainly a tsvector.
+func isTextVector(n node) bool {
+	switch builtInName(n.get("FuncCall")) {
+	case "to_tsvector", "array_to_tsvector", "json_to_tsvector", "jsonb_to_tsvector", "setweight", "strip", "ts_delete", "ts_filter":
+		return true
+	}
+	cast := n.get("TypeCast").get("typeName")
+	return lastWord(cast.get("names")) == "tsvector" && !cast.get("arrayBounds").exists()
 }

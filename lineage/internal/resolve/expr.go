@@ -27,7 +27,11 @@ func (r *resolver) expr(e tree.Expr, s *scope) *value {
 		v.inputs = r.exprs(e.Conditions, s)
 		return v
 	case *tree.Field:
-		return r.use(r.field(r.expr(e.Of, s), e.Name))
+		of := r.expr(e.Of, s)
+		if e.MayBeCall && (of.row == nil || r.known(of.row, e.Name) == nil) {
+			return r.mix(Unknown, []*value{of})
+		}
+		return r.use(r.field(of, e.Name))
 	case *tree.Struct:
 		return r.structOf(r.items(e.Items, s))
 	case *tree.Cast:
@@ -86,6 +90,7 @@ func (r *resolver) cast(v *value, typ *schema.Type) *value {
 		return result
 	}
 	wanted, given := typ.Leaf().Fields, r.fields(v)
+	r.matchByPosition(given)
 	row := &rows{columns: make([]column, len(wanted))}
 	for i := range wanted {
 		input := v
@@ -105,8 +110,15 @@ func (r *resolver) subquery(q *tree.Subquery, s *scope) *value {
 	case tree.Existence:
 		return r.constant
 	case tree.AllColumns:
+		r.matchByPosition(result.columns)
 		return r.mix(Scalar, r.useAll(result))
 	default:
+		if r.SubqueriesName && len(result.columns) > 0 {
+			if r.subqueryNames == nil {
+				r.subqueryNames = map[*tree.Subquery]string{}
+			}
+			r.subqueryNames[q] = result.columns[0].name
+		}
 		return r.derived(r.single(result))
 	}
 }

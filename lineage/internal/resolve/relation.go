@@ -89,6 +89,9 @@ func (r *resolver) storedRows(t *Table) *rows {
 		return known
 	}
 	result := &rows{columns: r.storedColumns(t.Columns), pseudo: t.Pseudo, label: t.Name.String()}
+	for i := range result.columns {
+		result.columns[i].inStoredOrder = true
+	}
 	if t.Open {
 		others := r.stored(&Column{Table: t, Shape: Unknown, Untyped: true, PII: t.OthersPII, OthersPII: t.OthersPII})
 		others.incomplete = true
@@ -206,6 +209,7 @@ func (r *resolver) rename(input *rows, names []tree.Ident) *rows {
 	if len(names) == 0 {
 		return &result
 	}
+	r.matchByPosition(input.columns)
 	result.element, result.label = nil, ""
 	if input.open() {
 		// Positions are unknown, so any column may be the one renamed, and none is sure to keep its name.
@@ -227,6 +231,13 @@ func (r *resolver) rename(input *rows, names []tree.Ident) *rows {
 		result.columns[i] = column{name: names[i].Name, value: input.columns[i].value, at: &names[i].Span}
 	}
 	return &result
+}
+
+// matchByPosition records that the order of these columns matters.
+func (r *resolver) matchByPosition(columns []column) {
+	if slices.ContainsFunc(columns, func(c column) bool { return c.inStoredOrder }) {
+		r.result.MatchesByPosition = true
+	}
 }
 
 func plural(columns int) string {

@@ -19,6 +19,8 @@ type Rules struct {
 	// StarsBind says that a stored query depends on every column under a "*", even one that it then ignores.
 	// Otherwise it depends on those that it names and those that reach its output.
 	StarsBind bool
+	// SubqueriesName says that an output with no name of its own takes that of its subquery's column.
+	SubqueriesName bool
 	// AnonymousName formats the name of the nth output column that has none, counting from 0.
 	AnonymousName string
 	// ForeignPseudo are the pseudo-columns that a table of another tool may have, and WildcardPseudo those of a wildcard.
@@ -102,6 +104,8 @@ type Result struct {
 	Problems        []tree.Problem
 	Incomplete      bool
 	HidesReads      bool
+	// MatchesByPosition is set when the order of a stored table's columns decides what they are matched with.
+	MatchesByPosition bool
 }
 
 // Reference is one mention of an object.
@@ -129,6 +133,8 @@ type resolver struct {
 	anchors    map[*tree.SetOp]*tree.CTE
 	shared     map[*tree.Shared]*value
 	equalities []equality
+	// subqueryNames holds the name of each subquery's first column, where the rules need it.
+	subqueryNames map[*tree.Subquery]string
 
 	constant *value
 	system   *value // any column of the warehouse's own catalog

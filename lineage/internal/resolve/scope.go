@@ -13,6 +13,8 @@ type column struct {
 	// at is the item that made the column. For one that only stars have carried from source, it is the first star.
 	at     *tree.Span
 	source *Table
+	// inStoredOrder is set when a stored table decides the column's position, since no select list has named it.
+	inStoredOrder bool
 }
 
 // rows is what a relation offers to the clauses around it. It is not changed once it is returned.

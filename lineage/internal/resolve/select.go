@@ -53,6 +53,7 @@ func (r *resolver) ordinals(ordinals []tree.Ordinal, t *rows) {
 			r.fail(tree.InvalidQuery, tree.Ident{Span: o.Span}, "position %d is not in the select list, which has %s", o.Position, plural(len(t.columns)))
 		default:
 			r.use(t.columns[o.Position-1].value)
+			r.matchByPosition(t.columns[o.Position-1 : o.Position])
 		}
 	}
 }
@@ -64,10 +65,29 @@ func (r *resolver) items(items []tree.Item, s *scope) *rows {
 		if item.Star != nil {
 			r.star(result, item, s)
 		} else {
-			result.columns = append(result.columns, column{name: item.Name.Name, value: r.expr(item.Expr, s), at: &item.Name.Span})
+			c := column{name: item.Name.Name, value: r.expr(item.Expr, s), at: &item.Name.Span}
+			if c.name == "" && r.SubqueriesName {
+				c.name = r.subqueryName(item.Expr)
+			}
+			result.columns = append(result.columns, c)
 		}
 	}
 	return result
+}
+
+// subqueryName looks through casts, subscripts and the last branch of a CASE for a subquery that is resolved.
+func (r *resolver) subqueryName(e tree.Expr) string {
+	switch e := e.(type) {
+	case *tree.Subquery:
+		return r.subqueryNames[e]
+	case *tree.Cast:
+		return r.subqueryName(e.Of)
+	case *tree.Choice:
+		if len(e.Options) > 0 {
+			return r.subqueryName(e.Options[len(e.Options)-1])
+		}
+	}
+	return ""
 }
 
 // expand returns the columns under a star, before its modifiers.

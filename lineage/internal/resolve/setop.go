@@ -51,6 +51,8 @@ func (r *resolver) widenable(t *rows) *rows {
 
 func (r *resolver) matchPositions(result, input *rows, operand *tree.Operand) {
 	values := r.useAll(input)
+	r.matchByPosition(result.columns)
+	r.matchByPosition(input.columns)
 	certain := !result.open() && !input.open()
 	sameWidth := len(result.columns) == len(input.columns)
 	if certain && !sameWidth && result.element == nil && input.element == nil {

@@ -39,6 +39,8 @@ type Choice struct{ Options, Conditions []Expr }
 type Field struct {
 	Of   Expr
 	Name Ident
+	// MayBeCall makes it a call of an unknown function, unless Of is a row with such a column.
+	MayBeCall bool
 }
 
 // Struct builds a struct.
