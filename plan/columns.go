@@ -33,7 +33,7 @@ func (p *planner) diffColumns(s *subject, columns []*schema.Column) []schema.Fie
 	}
 	planned := d.level(nil, columns, live)
 	s.Write.Columns = slices.Concat(d.drops, d.renames, d.others)
-	return planned
+	return p.followAncestors(s, columns, planned)
 }
 
 // rename gives a live column its new name, so that the rest of the comparison sees it under that.

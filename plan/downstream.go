@@ -22,19 +22,24 @@ type downstream struct {
 
 // planImpact returns what is downstream of the changes. It raises a hazard for each break that no error already blocks.
 func (p *planner) planImpact() []Impact {
-	d := &downstream{planner: p, reads: map[schema.Name][]schema.Name{}, effects: map[schema.Name]*effect{}, impact: []Impact{}}
-	reached := d.reach()
-	if len(reached) == 0 {
-		return d.impact
+	if !slices.ContainsFunc(p.subjects, (*subject).changesForReaders) && !slices.ContainsFunc(p.leftovers, (*subject).goes) {
+		return []Impact{}
 	}
-	d.today = p.lineageToday(reached)
-	for _, node := range p.Graph.Nodes {
-		if reached[node.Name] {
-			d.effectOf(node.Name)
+	graph := p.liveGraph()
+	live := *p
+	live.Graph = graph
+	d := &downstream{planner: &live, reads: map[schema.Name][]schema.Name{}, effects: map[schema.Name]*effect{}, impact: []Impact{}}
+	if reached := d.reach(); len(reached) > 0 {
+		d.today = d.lineageToday(reached)
+		for _, node := range d.Graph.Nodes {
+			if reached[node.Name] {
+				d.effectOf(node.Name)
+			}
 		}
+		d.addSubjects()
+		d.addUnreadable()
 	}
-	d.addSubjects()
-	d.addUnreadable()
+	d.addHiddenReaders()
 	order := []Verdict{Yes, Unknown, No}
 	slices.SortFunc(d.impact, func(a, b Impact) int {
 		return cmp.Or(slices.Index(order, a.Breaks)-slices.Index(order, b.Breaks), a.Object.Compare(b.Object))
@@ -46,14 +51,14 @@ func (p *planner) planImpact() []Impact {
 func (d *downstream) reach() map[schema.Name]bool {
 	reached := map[schema.Name]bool{}
 	var queue []schema.Name
-	for _, s := range d.subjects {
-		if s.changesForReaders() {
-			reached[s.Object], queue = true, append(queue, s.Object)
+	for _, node := range d.Graph.Nodes {
+		if s := d.byName[node.Name]; s != nil && s.changesForReaders() || len(d.redefinedAncestors(node.Name)) > 0 {
+			reached[node.Name], queue = true, append(queue, node.Name)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, reader := range d.readersOf(queue[0]) {
-			if s := d.byName[reader]; s != nil && s.want == nil && (s.Action == Drop || d.isLeaving(s)) || d.Graph.Node(reader) == nil {
+			if d.isOnItsWayOut(reader) || d.Graph.Node(reader) == nil {
 				continue
 			}
 			if d.reads[reader] = append(d.reads[reader], queue[0]); !reached[reader] {
@@ -62,6 +67,11 @@ func (d *downstream) reach() map[schema.Name]bool {
 		}
 	}
 	return reached
+}
+
+func (d *downstream) isOnItsWayOut(name schema.Name) bool {
+	s := d.byName[name]
+	return s != nil && s.want == nil && (s.Action == Drop || d.isLeaving(s))
 }
 
 // effectOf works out an object's effect, after those of all that it reads, and records its impact.
@@ -76,6 +86,10 @@ func (d *downstream) effectOf(name schema.Name) *effect {
 	for _, read := range via {
 		upstream := d.effectOf(read)
 		e.rows, e.causes = e.rows || upstream.rows, append(e.causes, upstream.causes...)
+		e.moved = e.moved || upstream.moved && node.Kind == schema.KindSource && !d.isStored(name)
+	}
+	for _, ancestor := range d.redefinedAncestors(name) {
+		e.rows, e.causes = e.rows || d.byName[ancestor].editsSQL(), append(e.causes, ancestor)
 	}
 	slices.SortFunc(e.causes, schema.Name.Compare)
 	e.causes = slices.Compact(e.causes)
@@ -91,9 +105,15 @@ func (d *downstream) effectOf(name schema.Name) *effect {
 	if s != nil && s.changesForReaders() {
 		e.rows = e.rows || s.editsSQL()
 		e.causes = append([]schema.Name{name}, e.causes[:min(len(e.causes), mostCauses-1)]...)
-		e.addTableEffect(s)
+		for _, c := range s.Write.Columns {
+			e.addColumnEffect(c)
+		}
 	}
-	if live := d.Snapshot.Objects[name]; live != nil && isView(live.Kind) {
+	for _, c := range d.inheritedChanges(name) {
+		e.addColumnEffect(c.ColumnChange)
+	}
+	// With no dry run, the columns of a table with SQL are as uncertain as those of a view.
+	if live := d.Snapshot.Objects[name]; live != nil && (isView(live.Kind) || d.Offline && node.Kind == schema.KindTable && node.Query != "") {
 		d.addShapeEffect(e, name, d.today.Node(name))
 	}
 	// A new object is the plan's own doing, and is worth listing only if it will not work.

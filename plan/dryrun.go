@@ -16,7 +16,12 @@ type DryRunner func(queries []string) ([]warehouse.DryRun, error)
 // query stays small however deep the views are. New views that nothing else needs are validated only with all.
 func DryRuns(in Input, all bool, run DryRunner) (map[schema.Name]warehouse.DryRun, error) {
 	in.DryRuns = map[schema.Name]warehouse.DryRun{}
-	d := &dryRuns{planner: newPlanner(in), standIns: map[schema.Name]standIn{}, depth: map[schema.Name]int{}}
+	p := newPlanner(in)
+	if slices.ContainsFunc(p.Project.Objects, p.copiesLiveView) && slices.ContainsFunc(p.subjects, p.changesLiveDefinition) {
+		in.Graph = p.liveGraph()
+		p = newPlanner(in)
+	}
+	d := &dryRuns{planner: p, standIns: map[schema.Name]standIn{}, depth: map[schema.Name]int{}}
 	for _, wave := range d.waves(all) {
 		var asked []*lineage.Node
 		var queries []string
@@ -98,6 +103,11 @@ func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
 			depth[s.Object] = 1
 		}
 	}
+	for name := range d.Snapshot.Objects {
+		if d.shapedBy(name) == name && len(d.inheritedChanges(name)) > 0 {
+			depth[name] = 1
+		}
+	}
 	for _, node := range d.Graph.Nodes {
 		s := d.byName[node.Name]
 		managed := s != nil && s.want.Managed()
@@ -135,6 +145,10 @@ func (d *dryRuns) waves(all bool) (waves [][]*lineage.Node) {
 		waves[depth[node.Name]-1] = append(waves[depth[node.Name]-1], node)
 	}
 	return waves
+}
+
+func (p *planner) changesLiveDefinition(s *subject) bool {
+	return s.live != nil && s.want.Managed() && p.definitionChanges(s)
 }
 
 // definitionChanges reports whether an object's own SQL or columns differ from the live ones.
@@ -204,6 +218,8 @@ func (d *dryRuns) settle(node *lineage.Node) {
 		if columns, reshaped = d.plannedTable(d.byName[node.Name]); !reshaped {
 			return
 		}
+	} else if changes := d.inheritedChanges(node.Name); len(changes) > 0 {
+		columns = inherit(fieldsOf(d.Snapshot.Objects[node.Name].Columns), changes)
 	}
 	var in standIn
 	if columns != nil {

@@ -14,6 +14,7 @@ type effect struct {
 	gone, retyped []string
 	values        []string // columns that keep their name, and may hold other values
 	rows          bool     // any row, and so any column, may differ
+	moved         bool     // a position may hold another column
 	verdict       Verdict  // whether the object itself will work
 	causes        []schema.Name
 }
@@ -40,29 +41,48 @@ func (s *subject) editsSQL() bool {
 	return slices.ContainsFunc(s.Details, func(d Detail) bool { return d.Attribute == SQL })
 }
 
-// addTableEffect adds what a table's own column changes do.
-func (e *effect) addTableEffect(s *subject) {
-	for _, c := range s.Write.Columns {
-		switch path := strings.Join(c.Path, "."); c.Operation {
-		case warehouse.DropColumn:
-			e.gone = append(e.gone, path)
-		case warehouse.RenameColumn:
-			e.gone = append(e.gone, c.From)
-		case warehouse.RetypeColumn:
-			e.retyped = append(e.retyped, path)
-		default:
-		}
+// addColumnEffect adds what a change to a table's column does.
+func (e *effect) addColumnEffect(c warehouse.ColumnChange) {
+	switch path := strings.Join(c.Path, "."); c.Operation {
+	case warehouse.DropColumn:
+		e.gone, e.moved = append(e.gone, path), true
+	case warehouse.RenameColumn:
+		e.gone = append(e.gone, c.From)
+	case warehouse.RetypeColumn:
+		e.retyped = append(e.retyped, path)
+	default:
 	}
 }
 
-// addShapeEffect adds the columns that a query's result loses or changes the type of.
+// addShapeEffect adds the columns that a query's result loses, moves or changes the type of.
 func (p *planner) addShapeEffect(e *effect, name schema.Name, before *lineage.Node) {
 	live, node := p.Snapshot.Objects[name], p.Graph.Node(name)
 	if planned := p.plannedColumns(name); planned != nil {
 		e.retyped = nil // the warehouse knows better than the flow of columns
+		e.moved = !p.startsWith(planned, live.Columns)
 		p.compareFields(e, "", live.Columns, planned)
 	} else if before != nil && node.Kind != schema.KindSource {
 		p.compareColumns(e, "", before.Columns, node.Columns, node.ColumnsKnown)
+		if before.Query != node.Query {
+			p.addEditEffect(e, before, node)
+		}
+	}
+}
+
+// addEditEffect adds the columns of unknown type that an edit to the SQL may have given another.
+func (p *planner) addEditEffect(e *effect, before, after *lineage.Node) {
+	if !before.ColumnsKnown || !after.ColumnsKnown {
+		e.moved = true
+	}
+	if !slices.ContainsFunc(after.Columns, func(c lineage.Column) bool { return c.Type.IsZero() }) {
+		return
+	}
+	same := after.SameExpressions(before)
+	for i, c := range after.Columns {
+		existed := func(old lineage.Column) bool { return p.sameName(old.Name, c.Name) }
+		if c.Type.IsZero() && !same[i] && (!before.ColumnsKnown || slices.ContainsFunc(before.Columns, existed)) {
+			e.retyped = append(e.retyped, c.Name)
+		}
 	}
 }
 
@@ -82,8 +102,9 @@ func (p *planner) compareFields(e *effect, prefix string, live []warehouse.Colum
 
 // compareColumns goes by lineage alone. A column whose type that cannot tell counts as retyped when its inputs change.
 func (p *planner) compareColumns(e *effect, prefix string, before, after []lineage.Column, known bool) {
-	for _, old := range before {
+	for position, old := range before {
 		i := slices.IndexFunc(after, func(c lineage.Column) bool { return p.sameName(c.Name, old.Name) })
+		e.moved = e.moved || i != position
 		switch {
 		case i < 0 && known:
 			e.gone = append(e.gone, prefix+old.Name)
@@ -105,6 +126,7 @@ func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
 		return p.BaseGraph
 	}
 	var relations []lineage.Relation
+	var sources []*schema.Object
 	for _, node := range p.Graph.Nodes {
 		if node.Dashboard != nil || node.Check != nil {
 			continue
@@ -117,7 +139,7 @@ func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
 		switch {
 		case !wanted[node.Name]:
 		case node.Kind == schema.KindSource && node.Object != nil && node.Object.SQL != nil:
-			relation.SQL = node.Object.SQL.Text
+			sources = append(sources, node.Object)
 		case live != nil && live.SQL != "":
 			relation.SQL = live.SQL
 		case live != nil && live.Record != nil:
@@ -125,5 +147,5 @@ func (p *planner) lineageToday(wanted map[schema.Name]bool) *lineage.Graph {
 		}
 		relations = append(relations, relation)
 	}
-	return lineage.Analyze(&schema.Project{Warehouse: p.Project.Warehouse, Dashboards: p.Project.Dashboards, Checks: p.Project.Checks}, relations...)
+	return lineage.Analyze(&schema.Project{Warehouse: p.Project.Warehouse, Objects: sources, Dashboards: p.Project.Dashboards, Checks: p.Project.Checks}, relations...)
 }

@@ -149,6 +149,12 @@ func (p *Plan) SeparateDrift(branch *Plan) {
 	for _, impact := range branch.Impact {
 		affected[impact.Object] = true
 	}
+	// Only the warehouse shows who reads a table through a partition or an heir.
+	for _, impact := range p.Impact {
+		if slices.ContainsFunc(impact.Causes, func(cause schema.Name) bool { return edited[cause] != nil }) {
+			affected[impact.Object] = true
+		}
+	}
 	for _, c := range p.Changes {
 		edit := edited[c.Object]
 		for i, d := range c.Details {

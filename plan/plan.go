@@ -157,6 +157,8 @@ type planner struct {
 	leftovers []*subject // the objects that dpctl holds and that no block declares
 	byName    map[schema.Name]*subject
 
+	withLiveSQL *lineage.Graph // see liveGraph
+
 	opaqueSQL, replacedSQL map[schema.Name]string // in lower case; built when a retirement first needs them
 
 	// obstacles are the views that stand in the way of a change, each with the object that changes.
@@ -244,7 +246,7 @@ func (p *planner) assemble() *Plan {
 	// What a reader of each node must wait for: the node if its definition changes, or else what the node waits for.
 	gates := map[schema.Name][]schema.Name{}
 	for _, node := range p.Graph.Nodes {
-		var after []schema.Name
+		after := p.redefinedAncestors(node.Name)
 		for _, read := range node.Reads {
 			after = append(after, gates[read]...)
 		}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -37,7 +39,7 @@ func (p *planner) planLeftovers() {
 		leaving[name] = (named || live.Mark == p.owner && !handedBack && live.Kind != warehouse.Other) && !isKept(live)
 	}
 
-	holders := holdBack(leaving, p.readersOf)
+	holders := holdBack(leaving, p.holdersOf)
 	var retired []*subject
 	for _, s := range p.leftovers {
 		switch {
@@ -108,10 +110,22 @@ func holdBack(leaving map[schema.Name]bool, readersOf func(schema.Name) []schema
 	return holders
 }
 
+// holdersOf returns an object's readers, with the sources that read it only by their blocks' account.
+func (p *planner) holdersOf(object schema.Name) []schema.Name {
+	holders := p.readersOf(object)
+	for _, node := range p.Graph.Readers(object) {
+		if node.Name != object {
+			holders = append(holders, node.Name)
+		}
+	}
+	slices.SortFunc(holders, schema.Name.Compare)
+	return slices.Compact(holders)
+}
+
 // readersOf returns all that will read an object once the plan is applied, and all that might.
 func (p *planner) readersOf(object schema.Name) []schema.Name {
 	var readers []schema.Name
-	for _, node := range p.Graph.Readers(object) {
+	for _, node := range p.liveGraph().Readers(object) {
 		readers = append(readers, node.Name)
 	}
 	for _, dependant := range valueOf(p.Snapshot.Objects[object]).Dependants {
@@ -136,7 +150,7 @@ func (p *planner) opaque() map[schema.Name]string {
 		return p.opaqueSQL
 	}
 	p.opaqueSQL = map[schema.Name]string{}
-	for _, node := range p.Graph.Nodes {
+	for _, node := range p.liveGraph().Nodes {
 		live := p.Snapshot.Objects[node.Name]
 		switch {
 		case node.Object != nil && node.Object.SQL != nil:
@@ -154,9 +168,21 @@ func (p *planner) opaque() map[schema.Name]string {
 	return p.opaqueSQL
 }
 
-// mentions reports whether lower-case SQL might name an object.
+// mentions reports whether lower-case SQL has an object's name as a whole word.
 func mentions(sql string, name schema.Name) bool {
-	return strings.Contains(sql, strings.ToLower(name.Object))
+	word := strings.ToLower(name.Object)
+	inWord := func(c rune, _ int) bool { return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) }
+	for start := 0; start < len(sql); start++ {
+		i := strings.Index(sql[start:], word)
+		if i < 0 {
+			break
+		}
+		start += i
+		if !inWord(utf8.DecodeLastRuneInString(sql[:start])) && !inWord(utf8.DecodeRuneInString(sql[start+len(word):])) {
+			return true
+		}
+	}
+	return false
 }
 
 // formerReaders returns the redefined views that may read a leftover until their change is applied.

@@ -66,21 +66,9 @@ func (p *planner) relations(known []lineage.Relation) (relations []lineage.Relat
 		given[r.Name] = true
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(p.Snapshot.Objects), schema.Name.Compare) {
-		s, live := p.byName[name], p.Snapshot.Objects[name]
-		relation := lineage.Relation{Name: name, Columns: fieldsOf(live.Columns)}
-		switch {
-		case p.Offline && s != nil:
-			continue // the snapshot knows no more of it than the project does
-		case s == nil || !s.want.Managed():
-			// It matters only to erasures, and saying so costs another analysis.
-			relation.IsView = isView(live.Kind) && len(p.Project.Subjects) > 0
-			if isView(live.Kind) && (s == nil || s.want.SQL == nil) {
-				relation.SQL = live.SQL
-			}
-		case s.want.Kind == schema.KindTable && live.Kind == warehouse.Table && s.want.SQL == nil:
-			columns, _ := p.wantedColumns(s)
-			relation.Columns = p.diffColumns(s, columns)
-		default:
+		s := p.byName[name]
+		relation, adds := p.relationOf(name)
+		if !adds {
 			continue
 		}
 		if s == nil || given[name] || relation.SQL != "" || relation.IsView || !s.node.ColumnsKnown ||
@@ -89,6 +77,29 @@ func (p *planner) relations(known []lineage.Relation) (relations []lineage.Relat
 		}
 	}
 	return relations
+}
+
+// relationOf returns a live object as it will be after the plan, unless the project alone says that.
+func (p *planner) relationOf(name schema.Name) (relation lineage.Relation, adds bool) {
+	s, live := p.byName[name], p.Snapshot.Objects[name]
+	relation = lineage.Relation{Name: name}
+	switch {
+	case p.Offline && s != nil:
+		return relation, false // the snapshot knows no more of it than the project does
+	case s == nil || !s.want.Managed():
+		relation.Columns = inherit(fieldsOf(live.Columns), p.inheritedChanges(name))
+		// It matters only to erasures, and saying so costs another analysis.
+		relation.IsView = isView(live.Kind) && len(p.Project.Subjects) > 0
+		if isView(live.Kind) && (s == nil || s.want.SQL == nil) {
+			relation.SQL = live.SQL
+		}
+	case s.want.Kind == schema.KindTable && live.Kind == warehouse.Table && s.want.SQL == nil:
+		columns, _ := p.wantedColumns(s)
+		relation.Columns = p.diffColumns(s, columns)
+	default:
+		return relation, false
+	}
+	return relation, true
 }
 
 func appendFieldPaths(paths []string, prefix string, fields []schema.Field) []string {
@@ -102,7 +113,7 @@ func appendFieldPaths(paths []string, prefix string, fields []schema.Field) []st
 // That is when it changes or retires something that they could read. in.Graph is as Resolve returns it.
 func NeedsReaders(in Input) bool {
 	p := newPlanner(in)
-	if slices.ContainsFunc(p.subjects, func(s *subject) bool { return s.live != nil && s.want.Managed() && p.definitionChanges(s) }) {
+	if slices.ContainsFunc(p.subjects, p.changesLiveDefinition) {
 		return true
 	}
 	for name, live := range in.Snapshot.Objects {

@@ -102,6 +102,9 @@ func (d *downstream) doubt(node *lineage.Node, via []schema.Name, brokenToday bo
 	if i := slices.IndexFunc(node.Uses, d.isRetyped); i >= 0 {
 		return "it uses " + node.Uses[i].String() + ", whose type may change"
 	}
+	if i := slices.IndexFunc(via, func(read schema.Name) bool { return d.effects[read].moved }); i >= 0 && node.MatchesByPosition {
+		return "it takes columns by position, and those of " + via[i].String() + " move"
+	}
 	if !node.Complete {
 		return "its lineage is incomplete"
 	}

@@ -12,7 +12,7 @@ import (
 
 func (p *planner) planView(s *subject) {
 	s.record.SQL = s.node.Query
-	// Lineage sees a partition's columns as they are now, so what it resolves could be out of date once applied.
+	// A partition can take its columns from a dry run of its table, so what lineage resolves could be out of date once applied.
 	if !slices.ContainsFunc(s.node.Reads, func(read schema.Name) bool { return p.shapedBy(read) != read }) {
 		s.record.Resolved = resolvedColumns(s.node)
 	}
@@ -42,10 +42,15 @@ func (p *planner) planView(s *subject) {
 // sqlIsLive reports whether the warehouse already runs the declared SQL.
 // Layout and comments are deployed when the project changes them, and are otherwise no difference.
 func (p *planner) sqlIsLive(s *subject) bool {
-	if s.live.SQL == s.node.Query || tidySQL(s.live.SQL) == tidySQL(s.node.Query) {
+	if p.sameSQLText(s.live.SQL, s.node.Query) {
 		return true
 	}
 	return (!s.recorded || s.applied.SQL == s.node.Query) && lineage.SameQuery(p.dialect, s.live.SQL, s.node.Query)
+}
+
+// sameSQLText ignores line endings, except within a string, where they are data.
+func (p *planner) sameSQLText(a, b string) bool {
+	return a == b || tidySQL(a) == tidySQL(b) && (!strings.Contains(a, "\r") && !strings.Contains(b, "\r") || lineage.SameQuery(p.dialect, a, b))
 }
 
 func tidySQL(sql string) string {
@@ -55,10 +60,13 @@ func tidySQL(sql string) string {
 // diffSQL shows drift and an edit apart, each between two texts of the same style.
 func (p *planner) diffSQL(s *subject) {
 	live := tidySQL(s.live.SQL)
+	if live == tidySQL(s.node.Query) && strings.Contains(s.live.SQL, "\r") {
+		s.explain("A string in the live SQL holds a carriage return, and the declared one does not.")
+	}
 	if !s.recorded || s.applied.SQL == "" {
 		s.differ(SQL, "", live, s.node.Query, false)
 	} else {
-		if live != tidySQL(s.applied.SQL) {
+		if !p.sameSQLText(s.live.SQL, s.applied.SQL) {
 			s.differ(SQL, "", live, tidySQL(cmp.Or(s.live.AppliedRendering, s.applied.SQL)), true)
 		}
 		if s.applied.SQL != s.node.Query {

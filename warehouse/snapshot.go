@@ -82,6 +82,8 @@ type Object struct {
 
 	// PartitionOf is the table at the top, if this is a partition. Its columns change with that table's.
 	PartitionOf schema.Name
+	// Ancestors are all the tables that it is a partition of, or inherits from, at any remove.
+	Ancestors []schema.Name
 
 	PrimaryKey      []string
 	Cluster         []string
@@ -121,6 +123,8 @@ type Column struct {
 	Numbered bool
 	// Grantees are the roles that have privileges on this very column.
 	Grantees []string
+	// GoesWithParent means that it is only inherited, from one table, and so is dropped when that table's column is.
+	GoesWithParent bool
 }
 
 // Dependant is something that the server will not let outlive an object, or some of its columns.

@@ -20,13 +20,20 @@ type relation struct {
 	options string
 	// partitionOf is the table at the top of a partition's tree.
 	partitionOf schema.Name
+	ancestors   []schema.Name
 }
 
 const selectRelations = `
 SELECT c.oid, n.nspname, c.relname, c.relkind, c.relispartition,
        (SELECT true FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e' LIMIT 1) IS NOT NULL,
        coalesce((SELECT string_agg(format('%I = %L', option_name, option_value), ', ') FROM pg_options_to_table(c.reloptions)), ''),
-       coalesce(root.nspname, ''), coalesce(root.relname, '')
+       coalesce(root.nspname, ''), coalesce(root.relname, ''),
+       CASE WHEN c.relkind IN ('r', 'p', 'f') AND EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) THEN ARRAY(
+         WITH RECURSIVE up (oid) AS (
+           SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
+           UNION SELECT i.inhparent FROM up JOIN pg_inherits i ON i.inhrelid = up.oid)
+         SELECT ARRAY[s.nspname::text, a.relname::text] FROM up JOIN pg_class a USING (oid) JOIN pg_namespace s ON s.oid = a.relnamespace
+         ORDER BY 1) END
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN LATERAL (
   SELECT s.nspname, r.relname FROM pg_class r JOIN pg_namespace s ON s.oid = r.relnamespace
@@ -45,9 +52,16 @@ func findRelations(ctx context.Context, conn *pgx.Conn, names []schema.Name, sch
 	}
 	datasets, objects := splitNames(names)
 	var r relation
+	var ancestors [][]string
 	err := scanEach(ctx, conn, selectRelations, []any{datasets, objects, schemas},
-		[]any{&r.oid, &r.name.Dataset, &r.name.Object, &r.relkind, &r.isPartition, &r.fromExtension, &r.options, &r.partitionOf.Dataset, &r.partitionOf.Object},
-		func() { found[r.name] = r })
+		[]any{&r.oid, &r.name.Dataset, &r.name.Object, &r.relkind, &r.isPartition, &r.fromExtension, &r.options, &r.partitionOf.Dataset, &r.partitionOf.Object, &ancestors},
+		func() {
+			r.ancestors = nil
+			for _, parts := range ancestors {
+				r.ancestors = append(r.ancestors, schema.Name{Dataset: parts[0], Object: parts[1]})
+			}
+			found[r.name] = r
+		})
 	return found, err
 }
 
@@ -100,6 +114,8 @@ type attribute struct {
 	generated  bool
 	identity   bool
 	grantees   []string
+	// goesWithParent is set when one parent gives the column, and the table does not define it too.
+	goesWithParent bool
 }
 
 // defaultRendering is the column's default as the server prints it.
@@ -115,7 +131,7 @@ SELECT a.attrelid, a.attnum, a.attname, a.atttypid, format_type(a.atttypid, a.at
        CASE WHEN a.attcollation = 0 OR a.attcollation = (SELECT t.typcollation FROM pg_type t WHERE t.oid = a.atttypid) THEN ''
             ELSE ' COLLATE ' || a.attcollation::regcollation END,
        coalesce(CASE WHEN a.atthasdef THEN (SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum) END, ''),
-       a.attgenerated <> '', a.attidentity <> '',
+       a.attgenerated <> '', a.attidentity <> '', a.attinhcount = 1 AND NOT a.attislocal,
        CASE WHEN cardinality(a.attacl) > 0 THEN ARRAY(
          SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END FROM aclexplode(a.attacl) ORDER BY 1) END
 FROM pg_attribute a WHERE a.attrelid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped
@@ -130,7 +146,7 @@ func readAttributes(ctx context.Context, conn *pgx.Conn, oids []uint32) (map[uin
 	var oid uint32
 	var a attribute
 	err := scanEach(ctx, conn, selectAttributes, []any{oids},
-		[]any{&oid, &a.number, &a.name, &a.typeOID, &a.typeName, &a.required, &a.collation, &a.expression, &a.generated, &a.identity, &a.grantees},
+		[]any{&oid, &a.number, &a.name, &a.typeOID, &a.typeName, &a.required, &a.collation, &a.expression, &a.generated, &a.identity, &a.goesWithParent, &a.grantees},
 		func() { attributes[oid] = append(attributes[oid], a) })
 	return attributes, err
 }

@@ -171,7 +171,7 @@ func (r *reader) add(found relation) (err error) {
 	stored := r.row(found.name)
 	object := &warehouse.Object{
 		Name: found.name, Labels: stored.labels, Expires: stored.expires, Mark: stored.mark, Retiring: stored.retiring,
-		MayHaveRows: found.relkind == 'f', PartitionOf: found.partitionOf,
+		MayHaveRows: found.relkind == 'f', PartitionOf: found.partitionOf, Ancestors: found.ancestors,
 	}
 	object.Kind, object.OtherKind = found.kind()
 	object.Record, err = stored.record(found.name, r.name)
@@ -244,6 +244,8 @@ func (r *reader) readColumns(ctx context.Context) (err error) {
 				Default:  a.defaultRendering(),
 				Numbered: a.identity || strings.HasPrefix(a.defaultRendering(), "nextval("),
 				Grantees: a.grantees,
+
+				GoesWithParent: a.goesWithParent,
 			}
 			if applied, ok := defaults[a.name]; ok && applied.Rendering == a.defaultRendering() {
 				object.Columns[i].Default = applied.SQL
