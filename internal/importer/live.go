@@ -97,11 +97,25 @@ func (s *survey) readDataset(ctx context.Context, name string) error {
 		}
 	}
 	for _, object := range slices.SortedFunc(maps.Keys(s.latest.Objects), schema.Name.Compare) {
-		if object.Project == "" && object.Dataset == name && s.isNew(object) {
+		switch {
+		case object.Project != "" || object.Dataset != name:
+		case s.isNew(object):
 			s.addObject(s.latest.Objects[object])
+		case isBareSource(s.project.Object(object)):
+			s.note(object.String(), "left out, because a source block with no typed columns and no sql holds it, in %s; delete that block and import again",
+				s.project.Object(object).Range.Path())
 		}
 	}
 	return nil
+}
+
+// isBareSource reports whether a block tells lineage less than an import would, as those for dbt's sources do.
+func isBareSource(o *schema.Object) bool {
+	if o == nil || o.Managed() || o.SQL != nil {
+		return false
+	}
+	_, complete := o.Shape()
+	return !complete
 }
 
 func (s *survey) isAnothers(mark string) bool { return mark != "" && mark != s.project.Warehouse.Name }
@@ -138,7 +152,7 @@ func (s *survey) addObject(live *warehouse.Object) {
 		s.note(name, "a source, because the repository named %s manages it", live.Mark)
 		e.makeSource()
 	case isView(live) && strings.Contains(live.SQL, "\r") && !lineage.SameQuery(s.project.Warehouse.Dialect, live.SQL, schema.NormalizeNewlines(live.SQL)):
-		// The plan would see no difference, and the next rebuild would change what the view returns.
+		// Adopting it would change what the view returns.
 		s.note(name, "a source, because a string in its SQL holds a carriage return, which a file cannot keep; write it as chr(13) to manage the view")
 		e.makeSource()
 	default:
