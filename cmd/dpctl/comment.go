@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/dpctl/dpctl/internal/git"
 	"github.com/dpctl/dpctl/internal/planning"
 	"github.com/dpctl/dpctl/internal/review"
+	"github.com/dpctl/dpctl/schema"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -30,6 +32,18 @@ func (p *project) subject(run *review.Run) review.Subject {
 		s.Key, s.Name = s.Key+"\n"+variant, s.Name+" ("+variant+")"
 	}
 	return s
+}
+
+// missingProject stands for a project that cannot be opened, as when a branch removes it, so that its comment is found.
+func (a *app) missingProject() *project {
+	dir, err := a.findProject()
+	if err != nil {
+		dir, _ = filepath.Abs(a.startDir) // with no working directory, no comment matches
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return &project{workspace: &workspace{dir: dir, checkout: git.Find(dir)}, Project: &schema.Project{}}
 }
 
 // commentOnPlan posts a plan. A nil result says that planning failed, so that an earlier plan does not pass for this one.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,6 +92,9 @@ func (a *app) planCommand() *cobra.Command {
 			return errors.New("an offline plan has not seen the warehouse, so it cannot be saved for apply; use --format json to keep it")
 		}
 		p, err := a.load()
+		if err != nil && *comment {
+			return errors.Join(err, cmp.Or(p, a.missingProject()).commentOnPlan(command.Context(), nil))
+		}
 		if err != nil {
 			return err
 		}
