@@ -27,4 +27,4 @@ jobs:
 <%- template "sign-in" "APPLY" %>
 <%- template "dpctl" . %>
           args: apply --yes --comment
-<%- template "connection" "APPLY" %>
+<%- template "alerting connection" "APPLY" %>
