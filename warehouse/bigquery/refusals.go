@@ -19,13 +19,15 @@ const (
 	columnDescriptionLimit = 1024
 	viewLimit              = 256 * 1024
 	labelLimit             = 64
+	labelLengthLimit       = 63
 	clusterLimit           = 4
 	primaryKeyLimit        = 16
 )
 
 var (
-	labelKey       = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue     = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	// These leave the length out: a counted repeat of such large classes takes milliseconds to compile, at every start.
+	labelKey       = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
+	labelValue     = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
 	reservedColumn = regexp.MustCompile(`(?i)^(_TABLE_|_FILE_|_PARTITION|_ROW_TIMESTAMP|__ROOT__|_COLIDENTIFIER)`)
 	clusterTypes   = []string{"BIGNUMERIC", "BOOL", "DATE", "DATETIME", "GEOGRAPHY", "INT64", "NUMERIC", "RANGE", "STRING", "TIMESTAMP"}
 	keyTypes       = []string{"BIGNUMERIC", "BOOL", "BYTES", "DATE", "DATETIME", "INT64", "NUMERIC", "STRING", "TIMESTAMP"}
@@ -114,7 +116,8 @@ func (r *review) labels() {
 		switch {
 		case key == markLabel || key == retiringLabel:
 			r.refuse("dpctl keeps the label %q for itself: choose another key", key)
-		case !labelKey.MatchString(key) || !labelValue.MatchString(r.SetLabels[key]):
+		case !labelKey.MatchString(key) || !labelValue.MatchString(r.SetLabels[key]),
+			max(utf8.RuneCountInString(key), utf8.RuneCountInString(r.SetLabels[key])) > labelLengthLimit:
 			r.refuse("BigQuery refuses the label %q = %q: use up to 63 lower-case letters, digits, _ and -, and start the key with a letter", key, r.SetLabels[key])
 		}
 	}
