@@ -22,7 +22,8 @@ import (
 type applyRun struct {
 	*app
 	*planFlags
-	yes, dryRun, allowOlder, comment bool
+	*consentFlags
+	allowOlder, comment bool
 
 	workflow *review.Run // with --comment
 	project  *project
@@ -43,9 +44,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Example: "  dpctl apply --local\n  dpctl apply --yes --allow drop-column:raw.users.fax\n  dpctl apply plan.json --yes",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	r, flags := &applyRun{app: a, planFlags: newPlanFlags(command)}, command.Flags()
-	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask first")
-	flags.BoolVar(&r.dryRun, "dry-run", false, "show what would be done, and change nothing")
+	r, flags := &applyRun{app: a, planFlags: newPlanFlags(command), consentFlags: newConsentFlags(command)}, command.Flags()
 	flags.BoolVar(&r.allowOlder, "allow-older", false, "apply a checkout that is older than the last one applied")
 	flags.BoolVar(&r.comment, "comment", false, "in GitHub Actions, post the result on the merged pull request")
 	flags.DurationVar(&a.lockTimeout, "lock-timeout", 0, "how long PostgreSQL waits for a busy table or view")
@@ -90,14 +89,15 @@ func (r *applyRun) run(ctx context.Context, args []string) (err error) {
 	defer closeAll()
 
 	// The lock is not held while a person reads, so the plan is made again under it.
-	asks := r.dryRun || !r.yes
+	asks := r.asks()
 	if asks {
 		if err := r.plan(ctx, w, true); err != nil || r.dryRun || len(r.result.Plan.Changes) == 0 {
 			return err
 		}
-		if err := r.ask(ctx); err != nil {
+		if err := agreed(ctx, "Apply "+render.Count(len(r.result.Plan.Changes), "change")+"?"); err != nil {
 			return err
 		}
+		r.reviewed = apply.Review(r.result.Plan)
 	}
 	release, err := w.Lock(ctx)
 	if err != nil {
@@ -163,17 +163,6 @@ func (r *applyRun) show() error {
 		}
 	}
 	return printTo(stream, func(out *render.Printer) { out.Plan(r.result.Plan, r.project.shownDir) })
-}
-
-func (r *applyRun) ask(ctx context.Context) error {
-	if !canAsk() {
-		return errors.New("nothing was changed, since there is no terminal to ask on; pass --yes to apply, or --dry-run to only look")
-	}
-	if !confirm(ctx, "Apply "+render.Count(len(r.result.Plan.Changes), "change")+"?") {
-		return errors.New("nothing was changed")
-	}
-	r.reviewed = apply.Review(r.result.Plan)
-	return nil
 }
 
 // report says how the run ended.

@@ -71,9 +71,19 @@ func (a *app) connected(ctx context.Context, output *format, work func(context.C
 	}
 	defer closeAll()
 	if err = work(ctx, p, w); err != nil && ctx.Err() != nil && !errors.Is(err, exitFindings) {
-		return errors.New("interrupted")
+		return errInterrupted
 	}
 	return err
+}
+
+// locked does some work under the lock of apply, so that no table changes shape beneath it and no two runs cross.
+func locked[T any](ctx context.Context, w connection, work func() (T, error)) (result T, err error) {
+	release, err := w.Lock(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer release()
+	return work()
 }
 
 func (a *app) openBigQuery(ctx context.Context, p *project) (connection, func(), error) {

@@ -35,6 +35,10 @@ func (f *consentFlags) ask(ctx context.Context, output *format, question string,
 	if err := printTo(stream, show); err != nil {
 		return err
 	}
+	return agreed(ctx, question)
+}
+
+func agreed(ctx context.Context, question string) error {
 	if !canAsk() {
 		return fmt.Errorf("%w, since there is no terminal to ask on; pass --yes to go on, or --dry-run to only look", errDeclined)
 	}

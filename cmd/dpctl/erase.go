@@ -72,16 +72,6 @@ func (a *app) eraser(p *project, w connection) *erase.Eraser {
 	return &erase.Eraser{Input: a.planInput(p), Warehouse: w, SQL: services[p.Warehouse.Dialect].sql, Secret: os.Getenv("DPCTL_ERASURE_KEY"), Progress: notify}
 }
 
-// locked does some work under the lock of apply, so that no table changes shape beneath it and no two erasures cross.
-func locked[T any](ctx context.Context, w connection, work func() (T, error)) (result T, err error) {
-	release, err := w.Lock(ctx)
-	if err != nil {
-		return result, err
-	}
-	defer release()
-	return work()
-}
-
 func (a *app) eraseCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "erase",

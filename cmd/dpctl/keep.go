@@ -32,7 +32,7 @@ func (a *app) keepCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			kept, err := a.keep(ctx, p, w, name)
+			kept, err := locked(ctx, w, func() ([]schema.Name, error) { return a.keep(ctx, p, w, name) })
 			if err != nil {
 				return err
 			}
@@ -54,11 +54,6 @@ func (a *app) keepCommand() *cobra.Command {
 
 // keep returns the objects whose expiry it cleared.
 func (a *app) keep(ctx context.Context, p *project, w connection, name schema.Name) ([]schema.Name, error) {
-	release, err := w.Lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
 	s := a.sweeper(p, w)
 	if err := s.Read(ctx, name); err != nil {
 		return nil, err
@@ -71,7 +66,7 @@ func (a *app) keep(ctx context.Context, p *project, w connection, name schema.Na
 	if refusal != nil {
 		return nil, refusal
 	}
-	err = w.Apply(ctx, warehouse.Batch{Changes: changes}, warehouse.Progress{})
+	err := w.Apply(ctx, warehouse.Batch{Changes: changes}, warehouse.Progress{})
 	for _, change := range changes {
 		kept = append(kept, change.Name)
 	}

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -134,10 +134,11 @@ func bqCommand(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	case "tables":
 		_, _ = fmt.Fprintln(ts.Stdout(), strings.Join(fake.Tables(), "\n"))
-	case "lose-replies":
-		times, err := strconv.Atoi(args[1])
-		ts.Check(err)
-		fake.Fail(bqfake.Failure{Method: bqfake.JobsInsert, Status: http.StatusServiceUnavailable, Reason: "backendError", Applied: true, Times: times})
+	case "lose-first-reply":
+		var lost atomic.Bool
+		fake.OnWrite(func(w bqfake.Write) bool {
+			return !w.Done || !strings.Contains(string(w.Body), args[1]) || lost.Swap(true)
+		})
 	case "requests":
 		ts.Check(json.NewEncoder(ts.Stdout()).Encode(fake.Requests()))
 		fake.ResetCounts()
