@@ -16,13 +16,14 @@ import (
 
 // Analyzer resolves statements against a set of tables. It is not safe for concurrent use.
 type Analyzer struct {
-	project  string
-	types    *googlesql.TypeFactory
-	options  *googlesql.AnalyzerOptions
-	root     *googlesql.SimpleCatalog
-	catalogs map[string]*googlesql.SimpleCatalog
-	tables   []*googlesql.SimpleTable // the catalogs do not keep them alive
-	names    map[string]schema.Name
+	procedure *googlesql.Procedure // held here, since the catalog does not own it
+	project   string
+	types     *googlesql.TypeFactory
+	options   *googlesql.AnalyzerOptions
+	root      *googlesql.SimpleCatalog
+	catalogs  map[string]*googlesql.SimpleCatalog
+	tables    []*googlesql.SimpleTable // the catalogs do not keep them alive
+	names     map[string]schema.Name
 }
 
 // Column is an output column of a query.
@@ -85,7 +86,17 @@ func New(project string) (_ *Analyzer, err error) {
 	for _, alias := range []string{"INT", "SMALLINT", "INTEGER", "BIGINT", "TINYINT", "BYTEINT"} {
 		check(a.root.AddType(alias, a.parseType("INT64")))
 	}
+	a.addRefreshProcedure()
 	return a, nil
+}
+
+// addRefreshProcedure declares BQ.REFRESH_MATERIALIZED_VIEW(name STRING), which is BigQuery's and not the language's.
+func (a *Analyzer) addRefreshProcedure() {
+	name := must(googlesql.NewFunctionArgumentType3(a.parseType("STRING"), 1))
+	signature := must(googlesql.NewFunctionSignature3(name, []*googlesql.FunctionArgumentType{name}, 0))
+	a.procedure = must(googlesql.NewProcedure([]string{"BQ", "REFRESH_MATERIALIZED_VIEW"}, signature))
+	a.catalogs["BQ"] = must(a.root.MakeOwnedSimpleCatalog("BQ"))
+	check(a.catalogs["BQ"].AddProcedure2("REFRESH_MATERIALIZED_VIEW", a.procedure))
 }
 
 func (a *Analyzer) parseType(text string) googlesql.Googlesql_TypeNode {

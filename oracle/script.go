@@ -15,7 +15,8 @@ func (a *Analyzer) AddStoredTable(name schema.Name, fields, pseudo []schema.Fiel
 	defer catch(&err)
 	check(a.AddTable(name, fields))
 	for _, f := range pseudo {
-		check(a.tables[len(a.tables)-1].AddColumn(must(googlesql.NewSimpleColumn(name.String(), f.Name, a.parseType(spell(f.Type)), true, false))))
+		writable := f.Name == "_PARTITIONTIME" // an INSERT may choose its partition
+		check(a.tables[len(a.tables)-1].AddColumn(must(googlesql.NewSimpleColumn(name.String(), f.Name, a.parseType(spell(f.Type)), true, writable))))
 	}
 	return nil
 }

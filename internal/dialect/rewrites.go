@@ -5,7 +5,7 @@ import "strings"
 // Rewrites changes rows and puts them back. The table is always named t. A statement is empty where none is needed.
 type Rewrites interface {
 	// MaskValue is the literal that replaces a value. A nil text is NULL.
-	MaskValue(text *string, typeName string) string
+	MaskValue(value string, text *string, typeName string) string
 	// Unmasked is true, and never NULL, while a value is not yet that literal.
 	Unmasked(value string, text *string, typeName string) string
 	// ReplaceFields gives a struct with some fields replaced, each as "value AS name". A NULL struct stays NULL.
@@ -28,7 +28,7 @@ type Rewrites interface {
 }
 
 // MaskValue implements Rewrites. An untyped literal is refused where a cast would cut it short.
-func (d Postgres) MaskValue(text *string, _ string) string {
+func (d Postgres) MaskValue(_ string, text *string, _ string) string {
 	if text == nil {
 		return "NULL"
 	}
@@ -79,12 +79,12 @@ func (d Postgres) Refresh(_, dataset, name string) string {
 func (Postgres) Compact(table string) string { return "VACUUM (FULL, ANALYZE) " + table }
 
 // MaskValue implements Rewrites.
-func (d BigQuery) MaskValue(text *string, typeName string) string {
+func (d BigQuery) MaskValue(value string, text *string, typeName string) string {
 	switch name := withoutModifiers(typeName); {
 	case name == "ARRAY":
-		return "[]"
+		return "IF(FALSE, " + value + ", [])" // inside a struct, a bare literal would not take the value's type
 	case text == nil && name == "STRUCT":
-		return "NULL"
+		return "IF(FALSE, " + value + ", NULL)"
 	case text == nil:
 		return "CAST(NULL AS " + name + ")"
 	case name == "STRING":
@@ -104,7 +104,7 @@ func (d BigQuery) Unmasked(value string, text *string, typeName string) string {
 	case text == nil:
 		return value + " IS NOT NULL"
 	}
-	return "TO_JSON_STRING(" + value + ") != TO_JSON_STRING(" + d.MaskValue(text, typeName) + ")"
+	return "TO_JSON_STRING(" + value + ") != TO_JSON_STRING(" + d.MaskValue(value, text, typeName) + ")"
 }
 
 // ReplaceFields implements Rewrites. SET on a field itself fails where the struct is NULL.

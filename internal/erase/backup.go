@@ -52,7 +52,7 @@ func (r *run) change(ctx context.Context, s *step) (total int64, err error) {
 	b := r.backupOf(s)
 	backup, values := r.quoted(r.private(b.Table)), each(b.Columns, func(name string) string { return r.valueAt("t", []string{name}) })
 	if b.IngestionTime {
-		values = append(values, "t."+ingestionTime+" AS "+ingestionTimeColumn)
+		values = append(values, "CAST(t."+ingestionTime+" AS TIMESTAMP) AS "+ingestionTimeColumn)
 	}
 	selection := "SELECT " + strings.Join(values, ", ") + " FROM "
 	if _, err := r.execute(ctx, nil, "CREATE TABLE IF NOT EXISTS "+backup+" AS "+selection+s.target.Table+" AS t WHERE FALSE AND "+r.SQL.EveryPartition(s.target, "t")); err != nil {
@@ -62,7 +62,7 @@ func (r *run) change(ctx context.Context, s *step) (total int64, err error) {
 		condition := and(portion.Filter, r.outstanding(s))
 		statements := r.SQL.DeleteInto(backup, values, portion.Table, condition)
 		if !s.Delete {
-			set := r.assignments(s.masks, func(m mask) string { return r.SQL.MaskValue(m.text, m.typeName) })
+			set := r.assignments(s.masks, func(m mask) string { return r.SQL.MaskValue(r.valueAt("t", m.path), m.text, m.typeName) })
 			statements = []string{
 				r.SQL.SameSnapshot(),
 				"INSERT INTO " + backup + " " + selection + portion.Table + " AS t WHERE " + condition,
