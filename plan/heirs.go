@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dpctl/dpctl/schema"
@@ -94,6 +95,12 @@ func (p *planner) followAncestors(s *subject, declared []*schema.Column, planned
 			if c.contradicts(column) {
 				p.refuse(&s.draft, "%s inherits the column %s from %s, where it changes; make the same change in this block", s.Object, column.Name, c.ancestor)
 			}
+		}
+	}
+	for _, own := range s.Write.Columns {
+		live := p.findColumn(s.existing().Columns, []string{cmp.Or(own.From, own.Path[0])})
+		if live != nil && live.GoesWithParent && slices.Contains([]warehouse.ColumnOperation{warehouse.DropColumn, warehouse.RenameColumn, warehouse.RetypeColumn}, own.Operation) {
+			p.refuse(&s.draft, "%s inherits the column %s, so it can change only with the table that it comes from", s.Object, live.Name)
 		}
 	}
 	return inherit(planned, changes)
