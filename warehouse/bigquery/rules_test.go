@@ -71,6 +71,8 @@ func TestRefusals(t *testing.T) {
 		"primary_key cannot use s":              {Live: live, PrimaryKey: &[]string{"s"}},
 		"65 labels":                             {Live: live, SetLabels: manyLabels},
 		`refuses the label "Team"`:              {Live: live, SetLabels: schema.Labels{"Team": "a"}},
+		`refuses the label "long"`:              {Live: live, SetLabels: schema.Labels{"long": strings.Repeat("é", 64), strings.Repeat("é", 63): "fits"}},
+		`refuses the label "kkk`:                {Live: live, SetLabels: schema.Labels{strings.Repeat("k", 64): ""}},
 		"for itself":                            {Live: live, SetLabels: schema.Labels{markLabel: "a"}},
 		"has 1025 characters":                   {Live: live, ColumnDescriptions: described("n", strings.Repeat("é", 1025), "f", strings.Repeat("é", 1024))},
 		"16384 characters of description":       {Live: live, Description: new(strings.Repeat("x", 16385))},
