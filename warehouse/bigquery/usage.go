@@ -84,6 +84,11 @@ func (w *Warehouse) Usage(ctx context.Context, request warehouse.UsageRequest) (
 	}
 
 	evidence := warehouse.Evidence{Source: h.source, Since: h.reach(ends)}
+	// People whose jobs run in another project or location leave the same empty history as no people at all.
+	if !slices.ContainsFunc(usage.Activity, func(a warehouse.Activity) bool { return !a.To.Before(request.Since) }) {
+		evidence.Since = time.Time{}
+		usage.Gaps = append(usage.Gaps, "The history holds no job in the period but dpctl's own, so it proves nothing: people's jobs may run in another project or location.")
+	}
 	usage.Tables, usage.Views, usage.Bytes = evidence, evidence, evidence
 	if !h.namesViews {
 		usage.Views.Source = "the SQL in " + h.source
