@@ -16,15 +16,16 @@ func Holders(in Input, going []schema.Name) map[schema.Name][]string {
 	for _, name := range going {
 		leaving[name] = true
 	}
-	return holdBack(leaving, func(name schema.Name) []schema.Name {
-		readers := p.readersOf(name)
+	readersOf := func(name schema.Name) []schema.Name {
+		readers := p.holdersOf(name)
 		for _, dependant := range valueOf(in.Snapshot.Objects[name]).Dependants {
 			if dependant.View != (schema.Name{}) && !slices.Contains(readers, dependant.View) {
 				readers = append(readers, dependant.View)
 			}
 		}
 		return readers
-	})
+	}
+	return holdBack(leaving, func(name schema.Name) []need { return p.needsOf(name, readersOf) })
 }
 
 // Keep returns the writes that veto the retirement of an object, and of all that it reads, which could otherwise

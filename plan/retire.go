@@ -39,7 +39,7 @@ func (p *planner) planLeftovers() {
 		leaving[name] = (named || live.Mark == p.owner && !handedBack && live.Kind != warehouse.Other) && !isKept(live)
 	}
 
-	holders := holdBack(leaving, p.holdersOf)
+	holders := holdBack(leaving, func(name schema.Name) []need { return p.needsOf(name, p.holdersOf) })
 	var retired []*subject
 	for _, s := range p.leftovers {
 		switch {
@@ -81,33 +81,6 @@ func (p *planner) checkRetirable(block *schema.Retirement) {
 	case live.Kind == warehouse.Other:
 		p.refuse(d, "dpctl cannot retire %s (%s); drop it by hand, and remove this block", block.Object, live.OtherKind)
 	}
-}
-
-// holdBack takes out of leaving whatever is read by something that stays, and returns those readers.
-func holdBack(leaving map[schema.Name]bool, readersOf func(schema.Name) []schema.Name) map[schema.Name][]string {
-	readers := map[schema.Name][]schema.Name{}
-	for name, leaves := range leaving {
-		if leaves {
-			readers[name] = readersOf(name)
-		}
-	}
-	for settled := false; !settled; {
-		settled = true
-		for name, its := range readers {
-			if leaving[name] && slices.ContainsFunc(its, func(reader schema.Name) bool { return !leaving[reader] }) {
-				leaving[name], settled = false, false
-			}
-		}
-	}
-	holders := map[schema.Name][]string{}
-	for name, its := range readers {
-		for _, reader := range its {
-			if !leaving[reader] {
-				holders[name] = append(holders[name], reader.String())
-			}
-		}
-	}
-	return holders
 }
 
 // holdersOf returns an object's readers, with the sources that read it only by their blocks' account.

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"errors"
 	"time"
 
 	"github.com/dpctl/dpctl/schema"
@@ -127,3 +128,6 @@ type ChangeError struct {
 func (e *ChangeError) Error() string { return e.Name.String() + ": " + e.Err.Error() }
 
 func (e *ChangeError) Unwrap() error { return e.Err }
+
+// ErrStillNeeded matches the refusal to drop an object that something depends on.
+var ErrStillNeeded = errors.New("something depends on it")

@@ -2,6 +2,7 @@
 package warehouse
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dpctl/dpctl/schema"
@@ -84,6 +85,8 @@ type Object struct {
 	PartitionOf schema.Name
 	// Ancestors are all the tables that it is a partition of, or inherits from, at any remove.
 	Ancestors []schema.Name
+	// Partitions are those at any remove that are tables with names of their own. They are dropped with it.
+	Partitions []schema.Name
 
 	PrimaryKey      []string
 	Cluster         []string
@@ -134,9 +137,18 @@ type Dependant struct {
 	// What describes any other dependant: "function total(mart.daily)", "index users_email_idx".
 	What    string
 	Columns []string // the columns that it binds
+	// Of is the table that any other dependant is, or is dropped with. It is zero for a function.
+	Of schema.Name
 	// Attached means that it belongs to the object, as an index, a constraint or a trigger does. It survives a
 	// rebuild that keeps its columns, and goes with a table's dropped column.
 	Attached bool
 	// OnPrimaryKey means that it binds the primary key, as a query does that groups by the key and selects more.
 	OnPrimaryKey bool
+}
+
+// Obstacles returns the dependants, other than views, that stop the object from being dropped.
+func (o *Object) Obstacles() []Dependant {
+	return slices.DeleteFunc(slices.Clone(o.Dependants), func(d Dependant) bool {
+		return d.What == "" || d.Attached || d.Of == o.Name || slices.Contains(o.Partitions, d.Of)
+	})
 }

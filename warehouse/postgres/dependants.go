@@ -93,7 +93,10 @@ described AS (
          coalesce(c.relkind IN ('i', 'I') AND b.deptype = 'a', false)
            OR coalesce(k.conrelid = b.target AND (k.contype <> 'f' OR b.deptype = 'a'), false)
            OR coalesce(b.target IN (r.ev_class, g.tgrelid), false)
-           OR b.classid = 'pg_statistic_ext'::regclass AS attached
+           OR b.classid = 'pg_statistic_ext'::regclass AS attached,
+         CASE WHEN c.relkind IN ('r', 'p', 'f') THEN c.oid ELSE (
+           SELECT refobjid FROM pg_depend WHERE classid = b.classid AND objid = b.objid AND refclassid = 'pg_class'::regclass AND deptype IN ('a', 'i')
+           ORDER BY refobjid = b.target DESC LIMIT 1) END AS owner
   FROM (SELECT * FROM bound WHERE classid <> 'pg_rewrite'::regclass OR objid = ANY (ARRAY(
           SELECT oid FROM pg_rewrite
           WHERE rulename <> '_RETURN' OR ev_class = ANY (ARRAY(SELECT oid FROM pg_class WHERE relpersistence = 't')))) OFFSET 0) b
@@ -108,15 +111,17 @@ described AS (
     AND (k.contype IN ('p', 'n') OR k.conparentid <> 0) IS NOT TRUE
     AND (d.adrelid = b.target AND d.adnum = b.attnum) IS NOT TRUE
 )
-SELECT target, what, attached, array_agg(attnum) FROM described WHERE what IS NOT NULL GROUP BY target, what, attached
+SELECT target, what, attached, array_agg(attnum), coalesce(n.nspname, ''), coalesce(c.relname, '')
+FROM described LEFT JOIN pg_class c ON c.oid = owner AND NOT attached LEFT JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE what IS NOT NULL GROUP BY target, what, attached, n.nspname, c.relname
 UNION ALL
-SELECT objid, '` + whatPartitionKey + `of ' || objid::regclass, true, array_agg(objsubid::int2) FROM pg_depend
+SELECT objid, '` + whatPartitionKey + `of ' || objid::regclass, true, array_agg(objsubid::int2), '', '' FROM pg_depend
 WHERE classid = 'pg_class'::regclass AND objid = ANY ($1) AND objsubid > 0 AND deptype = 'i' AND refclassid = classid AND refobjid = objid AND refobjsubid = 0
 GROUP BY objid`
 
 func (r *reader) readDependants(ctx context.Context) error {
 	var b binding
-	if err := scanEach(ctx, r.conn, selectOtherBindings, []any{r.all}, []any{&b.target, &b.What, &b.Attached, &b.columns},
+	if err := scanEach(ctx, r.conn, selectOtherBindings, []any{r.all}, []any{&b.target, &b.What, &b.Attached, &b.columns, &b.Of.Dataset, &b.Of.Object},
 		func() { r.bindings = append(r.bindings, b) }); err != nil {
 		return err
 	}
@@ -132,6 +137,20 @@ func (r *reader) readDependants(ctx context.Context) error {
 		})
 	}
 	return nil
+}
+
+const selectPartitionNames = withDescendants + `
+SELECT root, n.nspname, c.relname FROM tree JOIN pg_class c ON c.oid = member JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE member <> root ORDER BY 2, 3`
+
+func (r *reader) readPartitionNames(ctx context.Context) error {
+	if len(r.partitioned) == 0 {
+		return nil
+	}
+	var oid uint32
+	var name schema.Name
+	return scanEach(ctx, r.conn, selectPartitionNames, []any{r.partitioned}, []any{&oid, &name.Dataset, &name.Object},
+		func() { r.objects[oid].Partitions = append(r.objects[oid].Partitions, name) })
 }
 
 // dependentViews lists the views that the plan saw depending on an object, which may be nil.

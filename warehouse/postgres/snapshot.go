@@ -68,7 +68,7 @@ func (r *reader) read(ctx context.Context, scope warehouse.Scope) error {
 		cancel()
 		_ = wait() // only matters after another error
 	}()
-	for _, part := range []func(context.Context) error{r.readColumns, r.readComments, r.readStorage, r.readPartitioning, r.readDependants} {
+	for _, part := range []func(context.Context) error{r.readColumns, r.readComments, r.readStorage, r.readPartitioning, r.readPartitionNames, r.readDependants} {
 		if err := part(ctx); err != nil {
 			return err
 		}

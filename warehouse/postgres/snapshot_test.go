@@ -42,8 +42,11 @@ func TestSnapshotReturnsWhatWasApplied(t *testing.T) {
 	same(t, got.Datasets, map[string]*warehouse.Dataset{odd: {
 		Name: odd, Description: text, Labels: schema.Labels{"a": "b"}, DefaultExpiration: 36 * time.Hour, Mark: "ours", Record: &warehouse.Record{Description: text},
 	}})
+	partitions := got.Objects[name].Partitions // named by today's date
+	same(t, len(partitions), 3)
+	same(t, partitions[2], schema.Name{Dataset: odd, Object: odd + "_dpctl_default"})
 	same(t, got.Objects[name], &warehouse.Object{
-		Name: name, Kind: warehouse.Table, Description: text, Labels: schema.Labels{"k": text},
+		Name: name, Kind: warehouse.Table, Partitions: partitions, Description: text, Labels: schema.Labels{"k": text},
 		Columns: []warehouse.Column{
 			{Field: schema.Field{Name: "id", Type: typeNamed("bigint"), Required: true}},
 			{Field: schema.Field{Name: "at", Type: typeNamed("timestamptz"), Required: true}, Default: "'2020-01-01' -- long ago"},
@@ -62,7 +65,7 @@ func TestSnapshotReturnsWhatWasApplied(t *testing.T) {
 		PrimaryKey: &[]string{}, Cluster: &[]string{}})
 	cleared := db.snapshot(warehouse.Scope{Objects: []schema.Name{name}}).Objects[name]
 	cleared.Columns, cleared.Dependants = nil, nil
-	same(t, cleared, &warehouse.Object{Name: name, Kind: warehouse.Table, Partition: partition})
+	same(t, cleared, &warehouse.Object{Name: name, Kind: warehouse.Table, Partition: partition, Partitions: partitions})
 }
 
 func TestDriftIsTheServersRendering(t *testing.T) {
@@ -198,16 +201,16 @@ func TestDependants(t *testing.T) {
 	far := func(name string) schema.Name { return schema.Name{Dataset: "far", Object: name} }
 	same(t, got.Objects[in("t")].Dependants, []warehouse.Dependant{
 		{What: "constraint t_a_check on s.t", Columns: []string{"a"}, Attached: true},
-		{What: "foreign key fk on s.child", Columns: []string{"id"}},
+		{What: "foreign key fk on s.child", Columns: []string{"id"}, Of: in("child")},
 		{What: "function s.of_row(s.t)"},
 		{What: "function s.total()", Columns: []string{"b"}},
-		{What: "generated column s.t.twice", Columns: []string{"a"}},
+		{What: "generated column s.t.twice", Columns: []string{"a"}, Of: in("t")},
 		{What: "index s.by_b", Columns: []string{"b"}, Attached: true},
-		{What: "inheriting table s.heir"},
-		{What: "policy mine on s.t", Columns: []string{"a"}},
-		{What: "publication relation s.t in publication feed", Columns: []string{"id"}},
+		{What: "inheriting table s.heir", Of: in("heir")},
+		{What: "policy mine on s.t", Columns: []string{"a"}, Of: in("t")},
+		{What: "publication relation s.t in publication feed", Columns: []string{"id"}, Of: in("t")},
 		{What: "rule quiet on s.t", Attached: true},
-		{What: "table column s.child.copies"},
+		{What: "table column s.child.copies", Of: in("child")},
 		{What: "trigger watch on s.t", Columns: []string{"b"}, Attached: true},
 		{View: far("direct"), Columns: []string{"a", "b"}},
 		{View: far("typed")},

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -199,5 +200,22 @@ func TestRefusals(t *testing.T) {
 	} {
 		expectError(t, db.try(change), want)
 		same(t, len(Rules().Refusals(change)), 1)
+	}
+}
+
+func TestAnExpiredTableStaysOnceItIsPartOfAnother(t *testing.T) {
+	db := newDatabase(t, `
+		CREATE TABLE s.split (n int) PARTITION BY LIST (n);
+		CREATE TABLE s.parent (n int);
+		CREATE TABLE s.part (n int);
+		CREATE TABLE s.heir (n int)`)
+	part, heir := db.object("part"), db.object("heir")
+	db.sql("ALTER TABLE s.split ATTACH PARTITION s.part DEFAULT; ALTER TABLE s.heir INHERIT s.parent")
+	for _, live := range []*warehouse.Object{part, heir, db.object("part")} {
+		drop := &warehouse.Change{Name: live.Name, Operation: warehouse.Drop, Expired: true, Kind: live.Kind, Live: live}
+		err := db.Apply(t.Context(), warehouse.Batch{Changes: []*warehouse.Change{drop}}, warehouse.Progress{})
+		if !errors.Is(err, warehouse.ErrStillNeeded) {
+			t.Errorf("dropping the %s %s gave %v", live.Kind, live.Name, err)
+		}
 	}
 }

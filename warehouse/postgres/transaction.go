@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -160,6 +161,8 @@ func (t *transaction) checkTargets() error {
 		switch {
 		case !exists:
 			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("it no longer exists: plan again")}
+		case change.Expired && (kind == warehouse.Other || !slices.Equal(found.ancestors, change.Live.Ancestors)):
+			return &warehouse.ChangeError{Name: change.Name, Err: fmt.Errorf("%w: it has become part of another table or of an extension", warehouse.ErrStillNeeded)}
 		case change.Live != nil && change.Live.Kind != kind, dropsView(change) && !found.isView() && !change.Expired:
 			return &warehouse.ChangeError{Name: change.Name, Err: errors.New("it is now a " + found.noun() + ": plan again")}
 		case change.Expired && !t.rows[change.Name].expires.Equal(change.Live.Expires):
