@@ -9,6 +9,8 @@ type Catalog interface {
 	// Triggers names the triggers and rules that a DELETE or an UPDATE sets off.
 	Triggers() string
 	GeneratedColumns() string
+	// Heirs lists the dataset and name of each table that inherits from it, at any remove, and is no partition.
+	Heirs() string
 	// Files lists a number for each file of the table, which a rewrite of that file changes.
 	Files() string
 }
@@ -51,6 +53,13 @@ func (Postgres) GeneratedColumns() string {
 	return "SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = $1::regclass AND attgenerated <> '' AND NOT attisdropped"
 }
 
+// Heirs implements Catalog.
+func (Postgres) Heirs() string {
+	return postgresFamily + `
+SELECT n.nspname, c.relname FROM family f JOIN pg_catalog.pg_class c ON c.oid = f.oid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE c.oid <> $1::regclass AND NOT c.relispartition AND c.relpersistence <> 't' ORDER BY 1, 2`
+}
+
 // Files implements Catalog.
 func (Postgres) Files() string {
 	return postgresFamily + " SELECT c.relfilenode FROM pg_catalog.pg_class c JOIN family f ON f.oid = c.oid WHERE c.relkind = 'r'"
@@ -67,3 +76,6 @@ func (BigQuery) GeneratedColumns() string { return "" }
 
 // Files implements Catalog.
 func (BigQuery) Files() string { return "" }
+
+// Heirs implements Catalog.
+func (BigQuery) Heirs() string { return "" }

@@ -3,6 +3,8 @@ package sweep
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dpctl/dpctl/internal/catalog"
@@ -20,7 +22,9 @@ type oldRows struct {
 	column *schema.Field
 	cutoff string // a literal
 
+	heirs    []schema.Name
 	portions []dialect.Portion
+	surveyed int64
 	deleted  int64
 	started  bool
 }
@@ -61,9 +65,13 @@ func (r *oldRows) survey(ctx context.Context, policy *warehouse.Retention) (err 
 	if r.cutoff, ok = r.SQL.Cutoff(r.column.Type.Name, r.Now.Add(-policy.Keep), zone); !ok {
 		return blocked{fmt.Sprintf("%s is %s, which holds no time; change its retention block", r.column.Name, r.column.Type)}
 	}
-	if r.portions, r.task.Rows, err = catalog.Portions(ctx, r.Warehouse, r.SQL, r.target, r.condition("t")); err != nil {
+	if err := r.leaveOutHeirs(ctx); err != nil {
 		return err
 	}
+	if r.portions, r.surveyed, err = catalog.Portions(ctx, r.Warehouse, r.SQL, r.target, r.condition("t")); err != nil {
+		return err
+	}
+	r.task.Rows = r.surveyed
 	if !r.column.Required {
 		r.task.NullRows, err = r.count(ctx, r.target.Table+" AS t WHERE t."+r.SQL.Identifier(r.column.Name)+" IS NULL AND "+r.SQL.EveryPartition(r.target, "t"))
 	}
@@ -76,6 +84,29 @@ func (r *oldRows) survey(ctx context.Context, policy *warehouse.Retention) (err 
 		}
 	}
 	return err
+}
+
+// leaveOutHeirs keeps the deletion from the tables that inherit from this one, since consent named only this one.
+// Their old rows would still show in it, so any that no retention of their own covers block the task.
+func (r *oldRows) leaveOutHeirs(ctx context.Context) error {
+	rows, err := catalog.Rows(ctx, r.Warehouse, r.SQL.Heirs(), r.target.Table)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	r.target.Table = "ONLY " + r.target.Table
+	for _, row := range rows {
+		heir := schema.Name{Dataset: row[0], Object: row[1]}
+		r.heirs = append(r.heirs, heir)
+		if live := r.Snapshot.Objects[heir]; live != nil && live.Record != nil && live.Record.Retention != nil {
+			continue
+		}
+		if old, err := r.count(ctx, "ONLY "+catalog.Table(r.SQL, heir)+" AS t WHERE "+r.condition("t")); err != nil {
+			return err
+		} else if old > 0 {
+			return blocked{fmt.Sprintf("%s inherits from it and holds %d old rows; declare that table with a retention of its own, or detach it with ALTER TABLE … NO INHERIT", heir, old)}
+		}
+	}
+	return nil
 }
 
 func (s *Sweeper) count(ctx context.Context, from string) (int64, error) {
@@ -101,7 +132,27 @@ func (r *oldRows) delete(ctx context.Context) error {
 		}
 		r.deleted += changed[0]
 	}
+	if r.deleted < r.surveyed {
+		return r.checkNoneRemain(ctx)
+	}
 	return nil
+}
+
+// checkNoneRemain tells rows that someone else deleted first from rows that a trigger or a rule kept.
+func (r *oldRows) checkNoneRemain(ctx context.Context) error {
+	_, remaining, err := catalog.Portions(ctx, r.Warehouse, r.SQL, r.target, r.condition("t"))
+	if err != nil || remaining == 0 {
+		return err
+	}
+	triggers, err := catalog.Rows(ctx, r.Warehouse, r.SQL.Triggers(), catalog.Table(r.SQL, r.object.Name))
+	if err != nil {
+		return err
+	}
+	advice := "sweep again, in case they were being changed"
+	if len(triggers) > 0 {
+		advice = "change whichever of these keeps them: " + strings.Join(slices.Concat(triggers...), ", ")
+	}
+	return blocked{fmt.Sprintf("%d old rows remain after %d were deleted; %s", remaining, r.deleted, advice)}
 }
 
 // checkForeignKeys refuses a deletion that would reach into rows whose loss nobody consented to, or that those would stop.
@@ -111,6 +162,9 @@ func (r *oldRows) checkForeignKeys(ctx context.Context) error {
 		return err
 	}
 	for _, key := range keys {
+		if slices.Contains(r.heirs, key.Parent) {
+			continue
+		}
 		from := catalog.Table(r.SQL, key.Child) + " AS c WHERE EXISTS (SELECT 1 FROM " + r.target.Table + " AS t WHERE " + key.Join(r.SQL, "c", "t") + " AND " + r.condition("t") + ")"
 		if key.Child == r.object.Name {
 			from += " AND (" + r.condition("c") + ") IS NOT TRUE"
