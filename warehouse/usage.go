@@ -15,6 +15,8 @@ type UsageRequest struct {
 	// Touches finds the objects in a statement's SQL, which can hold personal data and goes nowhere else.
 	Touches func(sql string) (reads, writes []schema.Name)
 	Timeout time.Duration // 0 for none
+	// ReadOnly forbids keeping this look at the evidence for a later one to compare with.
+	ReadOnly bool
 }
 
 // Usage is what a warehouse remembers of its statements, without dpctl's own.
@@ -47,7 +49,7 @@ type Activity struct {
 	// Named are the objects that they asked for. A name with no dataset can be in any. One of Tables that these
 	// do not lead to was reached in a way that the evidence does not show, and so perhaps through any view of it.
 	Named []schema.Name
-	// Written are their own destinations, which are in neither of the other lists.
+	// Written are their own destinations, which are in the other lists only when they return rows from them.
 	Written []schema.Name
 }
 
@@ -63,4 +65,6 @@ type Storage struct {
 	Logical bool
 	// Unseen says why that evidence misses some reads of this object, or is empty.
 	Unseen string
+	// Routines are the functions and procedures whose text names it.
+	Routines []string
 }

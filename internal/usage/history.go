@@ -25,6 +25,8 @@ type Estate struct {
 	// Graph is as plan.Resolve returns it for the Snapshot.
 	Graph    *lineage.Graph
 	Snapshot *warehouse.Snapshot
+	// ReadOnly is as in warehouse.UsageRequest.
+	ReadOnly bool
 }
 
 // history is the evidence of one period, without what the project ignores.
@@ -37,8 +39,8 @@ type history struct {
 	// reachedUnseen holds the tables that some statement read by a way that the evidence does not show.
 	reachedUnseen map[schema.Name]bool
 
-	expansions, closures map[schema.Name][]schema.Name
-	byObject             map[string][]schema.Name
+	expansions, closures, heirs map[schema.Name][]schema.Name
+	byObject                    map[string][]schema.Name
 }
 
 // tally is what was done to one object.
@@ -52,12 +54,13 @@ type tally struct {
 
 func readHistory(ctx context.Context, w Warehouse, estate Estate, since, now time.Time, timeout time.Duration) (*history, error) {
 	request := warehouse.UsageRequest{
-		Since: since, Now: now, Timeout: timeout, Objects: slices.SortedFunc(maps.Keys(estate.Snapshot.Objects), schema.Name.Compare),
+		Since: since, Now: now, Timeout: timeout, ReadOnly: estate.ReadOnly, Objects: slices.SortedFunc(maps.Keys(estate.Snapshot.Objects), schema.Name.Compare),
 		Touches: func(sql string) (_, _ []schema.Name) { return lineage.Touches(estate.Project.Warehouse, sql) },
 	}
 	h := &history{
 		Estate: estate, since: since, now: now, tallies: map[schema.Name]*tally{}, reachedUnseen: map[schema.Name]bool{},
 		expansions: map[schema.Name][]schema.Name{}, closures: map[schema.Name][]schema.Name{}, byObject: map[string][]schema.Name{},
+		heirs: map[schema.Name][]schema.Name{},
 	}
 	if settings := estate.Project.Usage; settings != nil {
 		request.AuditLog, h.ignore = settings.AuditLog, compilePatterns(settings.Ignore)
@@ -68,6 +71,9 @@ func readHistory(ctx context.Context, w Warehouse, estate Estate, since, now tim
 	}
 	for _, name := range request.Objects {
 		h.byObject[name.Object] = append(h.byObject[name.Object], name)
+		for _, ancestor := range h.Snapshot.Objects[name].Ancestors {
+			h.heirs[ancestor] = append(h.heirs[ancestor], name)
+		}
 	}
 	h.Activity = slices.DeleteFunc(h.Activity, func(a warehouse.Activity) bool { return h.ignores(a.Principal) })
 	for _, a := range h.Activity {
@@ -118,7 +124,9 @@ func (h *history) count(a warehouse.Activity) {
 		if t := h.tally(name); a.To.After(t.lastWrite.To) {
 			t.lastWrite = a
 		}
-		delete(read, name)
+		if !slices.Contains(a.Named, name) {
+			delete(read, name)
+		}
 	}
 	for name := range read {
 		dated, t := a, h.tally(name)
@@ -182,7 +190,7 @@ func (h *history) closure(name schema.Name) []schema.Name {
 	if names, known := h.closures[name]; known {
 		return names
 	}
-	names := []schema.Name{name}
+	names := append([]schema.Name{name}, h.heirs[name]...)
 	h.closures[name] = names // which ends a cycle
 	if node := h.Graph.Node(name); node != nil && h.isPlainView(name) {
 		for _, input := range node.Reads {

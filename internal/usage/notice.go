@@ -43,10 +43,13 @@ func (e Estate) FindPeople(ctx context.Context, w Warehouse, notices []Notice, n
 		return err
 	}
 	for i := range notices {
-		n := &notices[i]
-		n.Creator, n.LastReader = h.Objects[n.Object].Creator, h.tally(n.Object).last.Principal
+		h.addPeople(&notices[i])
 	}
 	return nil
+}
+
+func (h *history) addPeople(n *Notice) {
+	n.Creator, n.LastReader = h.Objects[n.Object].Creator, h.tally(n.Object).last.Principal
 }
 
 func (n Notice) people() string {
@@ -86,4 +89,11 @@ func (n Notice) Condition() alert.Condition {
 		Key: fmt.Sprintf("retire:%s:%d", n.Object, n.Expires.Unix()), Failing: true, Notice: true, Owners: people,
 		Title: n.Object.String() + " is retiring", Reason: "it " + keepAdvice(n.Object, n.Expires), Detail: n.people(),
 	}
+}
+
+// Dropped is the alert that says that the object has gone.
+func (n Notice) Dropped() alert.Condition {
+	c := n.Condition()
+	c.Key, c.Title, c.Reason = "dropped-"+c.Key, n.Object.String()+" is dropped", "it expired on "+n.Expires.UTC().Format(time.DateOnly)
+	return c
 }

@@ -120,26 +120,46 @@ func (h *history) readersOfEach(leaving map[schema.Name]bool) map[schema.Name][]
 		if !leaves {
 			continue
 		}
-		var its []reader
-		for _, node := range h.Graph.Readers(object) {
-			its = append(its, h.readerNamed(node.Name))
-		}
-		for name, sql := range opaque {
-			if strings.Contains(sql, strings.ToLower(object.Object)) {
-				its = append(its, h.readerNamed(name))
+		live := h.Snapshot.Objects[object]
+		its := h.boundTo(live)
+		for _, part := range append([]schema.Name{object}, live.Partitions...) {
+			for _, node := range h.Graph.Readers(part) {
+				its = append(its, h.readerNamed(node.Name))
 			}
-		}
-		for _, dependant := range h.Snapshot.Objects[object].Dependants {
-			if dependant.View != (schema.Name{}) {
-				its = append(its, h.readerNamed(dependant.View))
-			} else if !dependant.Attached {
-				its = append(its, reader{label: "the " + dependant.What, holds: true})
+			for name, sql := range opaque {
+				if strings.Contains(sql, strings.ToLower(part.Object)) {
+					its = append(its, h.readerNamed(name))
+				}
 			}
 		}
 		slices.SortFunc(its, func(a, b reader) int { return strings.Compare(a.label, b.label) })
 		readers[object] = slices.DeleteFunc(slices.Compact(its), func(r reader) bool { return r.name == object })
 	}
 	return readers
+}
+
+// boundTo returns what needs an object in ways that lineage does not show.
+func (h *history) boundTo(live *warehouse.Object) (its []reader) {
+	for _, dependant := range live.Dependants {
+		if dependant.View != (schema.Name{}) {
+			its = append(its, h.readerNamed(dependant.View))
+		}
+	}
+	for _, obstacle := range live.Obstacles() {
+		its = append(its, reader{name: obstacle.Of, label: "the " + obstacle.What, holds: true})
+	}
+	for _, ancestor := range live.Ancestors {
+		its = append(its, reader{name: ancestor, label: "its parent " + ancestor.String(), holds: true})
+	}
+	for _, partition := range live.Partitions {
+		if h.Project.Object(partition) != nil {
+			its = append(its, reader{label: "the block of its partition " + partition.String(), holds: true})
+		}
+	}
+	for _, routine := range h.Objects[live.Name].Routines {
+		its = append(its, reader{label: "the function " + routine, holds: true})
+	}
+	return its
 }
 
 func (h *history) readerNamed(name schema.Name) reader {

@@ -27,14 +27,19 @@ func (e Estate) Retiring() []schema.Name {
 	})
 }
 
-func (e Estate) beganToRetire(object schema.Name) time.Time {
+// Grace returns how long an object is given to retire.
+func (e Estate) Grace(object schema.Name) time.Duration {
 	grace := schema.DefaultGrace
 	for _, block := range e.Project.Retirements {
 		if block.Object == object {
 			grace = block.Grace.Value
 		}
 	}
-	return e.Snapshot.Objects[object].Expires.Add(-grace)
+	return grace
+}
+
+func (e Estate) beganToRetire(object schema.Name) time.Time {
+	return e.Snapshot.Objects[object].Expires.Add(-e.Grace(object))
 }
 
 // Watch reads, with one query, the days of the budget and all the time since the objects began to retire.

@@ -95,6 +95,7 @@ func (l *ledger) addStatements(past *ledger, o *observation) (touched map[*count
 			continue
 		}
 		maps.Copy(touched, s.scans)
+		lost = lost || s.opaque // what it ran is not on record
 		if s.activity != nil {
 			a := *s.activity
 			a.From, a.LastFrom, a.To, a.Count, a.Bytes = from, from, state.At, s.calls-old.Count, max(s.bytes-old.Bytes, 0)
@@ -143,7 +144,7 @@ func (l *ledger) addScans(past *ledger, o *observation, touched map[*counted]boo
 
 	for _, r := range o.relations {
 		old, known := past.counters[r.key()]
-		now := counter{Count: r.scans, Since: old.Since, Awaited: touched[r.root]}
+		now := counter{Count: r.scans, Since: old.Since, Awaited: complete && touched[r.root]}
 		if !known {
 			if now.Since = state.At; past.state.At.IsZero() && !r.earliestTrace.IsZero() {
 				now.Since = earlier(r.earliestTrace, state.At)

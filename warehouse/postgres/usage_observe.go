@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -25,6 +22,9 @@ type observation struct {
 	relations             []*counted
 	byName                map[schema.Name]*counted
 	byObject              map[string][]*counted
+	byOID                 map[uint32]*counted
+	// opaqueRoutines holds, in lower case, the names of those that may run SQL which their text does not show.
+	opaqueRoutines map[string]bool
 
 	// unavailable says why pg_stat_statements gives nothing, or is empty.
 	unavailable     string
@@ -44,8 +44,12 @@ type counted struct {
 	// lastScan is zero before PostgreSQL 16. earliestTrace is the oldest time that the statistics have for it.
 	lastScan, earliestTrace time.Time
 	root                    *counted   // itself, unless it is a partition
-	reads                   []*counted // of a view
-	inRoutine               bool
+	reads                   []*counted // a view's inputs, or the tables that inherit from a table
+	// inRoutine means that a routine may read it, by any way. namedBy are those whose text has its name.
+	inRoutine bool
+	namedBy   []string
+	// opaqueOnUse and opaqueOnWrite mean that its definition, or else a trigger, calls an opaque routine.
+	opaqueOnUse, opaqueOnWrite bool
 	// Those of a root take in its partitions.
 	bytes         int64
 	lastScanOfAny time.Time
@@ -74,6 +78,8 @@ type countedStatement struct {
 	activity *warehouse.Activity
 	// scans are the tables whose counters it can have moved.
 	scans map[*counted]bool
+	// opaque means that it can have read anything else too.
+	opaque bool
 }
 
 // A crash clears every counter, and shows only in those of the whole server. A reset of one table dates the database's.
@@ -101,12 +107,8 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
 
 const selectViewInputs = `
 SELECT DISTINCT r.ev_class, d.refobjid FROM pg_rewrite r JOIN pg_class v ON v.oid = r.ev_class AND v.relkind = 'v'
-JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_class'::regclass`
-
-const selectRoutineBodies = `
-SELECT lower(coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)) FROM pg_proc p
-WHERE p.pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
-  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')`
+JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_class'::regclass
+UNION ALL SELECT inhparent, inhrelid FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid AND NOT c.relispartition`
 
 // A nested statement's buffers are in its caller's too.
 const selectStatements = `
@@ -147,6 +149,7 @@ func observe(ctx context.Context, conn *pgx.Conn, request warehouse.UsageRequest
 
 func (o *observation) readRelations(ctx context.Context, conn *pgx.Conn) error {
 	byOID, parents := map[uint32]*counted{}, map[*counted]uint32{}
+	o.byOID = byOID
 	var r counted
 	var from, to uint32
 	var lastScan, earliest pgtype.Timestamptz
@@ -175,35 +178,13 @@ func (o *observation) readRelations(ctx context.Context, conn *pgx.Conn) error {
 	})
 }
 
-var plainWord = regexp.MustCompile(`[\pL\pN_]+`)
-
-// readRoutines finds what a function may read, since pg_stat_statements shows only the call.
-func (o *observation) readRoutines(ctx context.Context, conn *pgx.Conn) error {
-	words, reached := map[string]bool{}, map[*counted]bool{}
-	var body string
-	err := scanEach(ctx, conn, selectRoutineBodies, nil, []any{&body}, func() {
-		for _, word := range plainWord.FindAllString(body, -1) {
-			words[word] = true
-		}
-	})
-	for _, r := range o.relations {
-		if len(words) > 0 && !slices.ContainsFunc(plainWord.FindAllString(strings.ToLower(r.name.Object), -1), func(word string) bool { return !words[word] }) {
-			r.walk(reached)
-		}
-	}
-	for r := range reached {
-		r.inRoutine = true
-	}
-	return err
-}
-
 func (o *observation) readStatements(ctx context.Context, conn *pgx.Conn, extensionSchema string, request warehouse.UsageRequest) error {
 	var s countedStatement
 	var role string
 	var text pgtype.Text
 	err := scanEach(ctx, conn, fmt.Sprintf(selectStatements, extensionSchema), nil, []any{&s.key, &role, &text, &s.calls, &s.bytes}, func() {
 		if o.hidden = o.hidden || !text.Valid; text.Valid {
-			s.activity, s.scans = o.understand(role, text.String, request)
+			o.understand(&s, role, text.String, request)
 			o.statements = append(o.statements, s)
 		}
 	})
@@ -218,50 +199,4 @@ func (o *observation) readStatements(ctx context.Context, conn *pgx.Conn, extens
 		o.unavailable, o.statements = "turn on pg_stat_statements.track, pg_stat_statements.track_utility and compute_query_id", nil
 	}
 	return nil
-}
-
-var changesRows = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*(INSERT|UPDATE|DELETE|MERGE|COPY|WITH)\b`)
-
-func (o *observation) understand(role, sql string, request warehouse.UsageRequest) (activity *warehouse.Activity, scans map[*counted]bool) {
-	reads, writes := request.Touches(sql)
-	activity, scans = &warehouse.Activity{Principal: role}, map[*counted]bool{}
-	for _, r := range o.resolve(reads) {
-		activity.Named = append(activity.Named, r.name)
-		r.walk(scans)
-	}
-	for r := range scans {
-		if r.hasCounters() {
-			activity.Tables = append(activity.Tables, r.name)
-		}
-	}
-	slices.SortFunc(activity.Tables, schema.Name.Compare)
-	writesRows := changesRows.MatchString(sql)
-	for _, r := range o.resolve(writes) {
-		if r.walk(scans); !writesRows {
-			continue
-		}
-		// Writing through a view is a use of the view.
-		if r.hasCounters() {
-			activity.Written = append(activity.Written, r.name)
-		} else {
-			activity.Named = append(activity.Named, r.name)
-		}
-	}
-	if strings.HasSuffix(strings.TrimSpace(sql), ownMarker) || len(activity.Named)+len(activity.Written) == 0 {
-		return nil, scans
-	}
-	return activity, scans
-}
-
-// resolve takes a bare name for every relation of that name, as the session's search path is not on record.
-func (o *observation) resolve(names []schema.Name) (found []*counted) {
-	for _, name := range names {
-		for _, r := range o.byObject[name.Object] {
-			if (name.Dataset == "" || name.Dataset == r.name.Dataset) && !slices.Contains(found, r.root) {
-				found = append(found, r.root)
-			}
-		}
-	}
-	slices.SortFunc(found, func(a, b *counted) int { return a.name.Compare(b.name) })
-	return found
 }
