@@ -73,6 +73,7 @@ func runSweep(ctx context.Context, s *sweep.Sweeper, w connection, output *forma
 		return nil, err
 	}
 	defer release()
+	s.KeepsUsage = true
 	tasks, err := s.Survey(ctx)
 	if err != nil {
 		return nil, err

@@ -42,8 +42,8 @@ func (s *Sweeper) datasetsWithDefaults() (datasets []string) {
 	return datasets
 }
 
-// defaultExpiries returns the tasks that note new objects, and the objects that are due.
-func (s *Sweeper) defaultExpiries(ctx context.Context) (tasks []*Task, due []schema.Name, err error) {
+// defaultExpiries returns the tasks that note new objects, and when each object expires.
+func (s *Sweeper) defaultExpiries(ctx context.Context, reads *reads) (tasks []*Task, expiries map[schema.Name]time.Time, err error) {
 	d, ok := s.SQL.(identifier)
 	if !ok {
 		return nil, nil, nil
@@ -53,6 +53,7 @@ func (s *Sweeper) defaultExpiries(ctx context.Context) (tasks []*Task, due []sch
 		return nil, nil, err
 	}
 	var current []sighting
+	expiries = map[schema.Name]time.Time{}
 	for _, dataset := range s.datasetsWithDefaults() {
 		relations, err := catalog.Rows(ctx, s.Warehouse, d.Relations(), dataset)
 		if err != nil {
@@ -67,9 +68,12 @@ func (s *Sweeper) defaultExpiries(ctx context.Context) (tasks []*Task, due []sch
 			seen, isNew := s.sight(known, schema.Name{Dataset: dataset, Object: relation[0]}, relation[1], first)
 			switch current = append(current, seen); {
 			case isNew && !seen.expires.IsZero():
-				tasks = append(tasks, &Task{Object: seen.name, Message: "it is new, and expires on " + day(seen.expires) + " unless it is declared or kept"})
-			case !seen.expires.IsZero() && !seen.expires.After(s.Now):
-				due = append(due, seen.name)
+				tasks = append(tasks, &Task{
+					Object: seen.name, Message: "it is new, and expires on " + day(seen.expires) + " unless it is declared or kept",
+					notice: new(reads.noticeOf(seen.name, seen.expires).Condition()),
+				})
+			case !seen.expires.IsZero():
+				expiries[seen.name] = seen.expires
 			}
 		}
 	}
@@ -87,7 +91,7 @@ func (s *Sweeper) defaultExpiries(ctx context.Context) (tasks []*Task, due []sch
 			return err
 		}
 	}
-	return tasks, due, nil
+	return tasks, expiries, nil
 }
 
 // sight finds or makes an object's sighting. A safe one stays safe through a rename or a restore; an expiry belongs

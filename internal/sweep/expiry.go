@@ -16,9 +16,14 @@ func (s *Sweeper) expires(o *warehouse.Object) bool {
 	return o.Mark == s.Project.Warehouse.Name && !o.Expires.IsZero()
 }
 
-// expiries drops what is due, and warns of what will go from under a reader. alsoDue have expired by a dataset's default.
-func (s *Sweeper) expiries(alsoDue []schema.Name) (tasks []*Task) {
-	due, retiring := alsoDue, slices.Clone(alsoDue)
+// expiries drops what is due, and warns of what will go from under a reader. byDefault are the expiries that datasets give.
+func (s *Sweeper) expiries(byDefault map[schema.Name]time.Time, reads *reads) (tasks []*Task) {
+	var due, retiring []schema.Name
+	for name, expires := range byDefault {
+		if !expires.After(s.Now) {
+			due, retiring = append(due, name), append(retiring, name)
+		}
+	}
 	for name, o := range s.Snapshot.Objects {
 		if !s.expires(o) {
 			continue
@@ -27,6 +32,8 @@ func (s *Sweeper) expiries(alsoDue []schema.Name) (tasks []*Task) {
 		switch declared := s.Project.Object(name); {
 		case declared != nil && (o.Retiring || isDue && (declared.ExpiresAt.IsZero() || declared.ExpiresAt.After(s.Now))):
 			tasks = append(tasks, s.held(o, Drop, "it expires on "+day(o.Expires)+", but the checkout declares it; apply to clear the expiry"))
+		case isDue && o.Kind == warehouse.Other:
+			tasks = append(tasks, s.held(o, Drop, "it is due, and stays since it is now a "+o.OtherKind+"; remove any retire block, and apply to clear the expiry"))
 		case isDue:
 			due, retiring = append(due, name), append(retiring, name)
 		case o.Retiring:
@@ -34,17 +41,44 @@ func (s *Sweeper) expiries(alsoDue []schema.Name) (tasks []*Task) {
 		}
 	}
 
-	gainedReaders, stillRead := plan.Holders(s.Input, retiring), plan.Holders(s.Input, due)
+	if s.KeepsUsage && !s.Rules.ExpiresObjects && len(retiring)+len(byDefault) > 0 {
+		_, _ = reads.look() // this dates the reads so far; a failure matters only once something is due
+	}
+	inUse := s.inUse(due, reads)
+	going := slices.DeleteFunc(slices.Clone(due), func(name schema.Name) bool { return inUse[name] != nil })
+	gainedReaders, stillRead := plan.Holders(s.Input, retiring), plan.Holders(s.Input, going)
 	for _, name := range retiring {
 		o, isDue := s.Snapshot.Objects[name], slices.Contains(due, name)
 		switch {
+		case inUse[name] != nil && gainedReaders[name] != nil:
+			tasks = append(tasks, s.held(o, Drop, "it is due, and stays while it is read by "+strings.Join(gainedReaders[name], ", ")))
+		case inUse[name] != nil:
+			tasks = append(tasks, inUse[name])
 		case isDue && stillRead[name] != nil:
 			tasks = append(tasks, s.held(o, Drop, "it is due, and stays while it is read by "+strings.Join(stillRead[name], ", ")))
 		case isDue:
-			tasks = append(tasks, s.drop(o))
+			task := s.drop(o)
+			if expires, ok := byDefault[name]; ok {
+				task.notice = new(reads.noticeOf(name, expires).Dropped())
+			}
+			tasks = append(tasks, task)
 		case gainedReaders[name] != nil:
 			tasks = append(tasks, s.held(o, Watch, "it is retiring on "+day(o.Expires)+", and is now read by "+strings.Join(gainedReaders[name], ", ")+
 				"; to save it, apply, or run dpctl keep "+name.String()))
+		}
+	}
+	return tasks
+}
+
+// inUse returns a task for each due object that must stay by the evidence of use, or for want of it.
+func (s *Sweeper) inUse(due []schema.Name, reads *reads) map[schema.Name]*Task {
+	tasks := map[schema.Name]*Task{}
+	for _, name := range due {
+		o := s.Snapshot.Objects[name]
+		if reason, err := reads.objection(o); err != nil {
+			tasks[name] = &Task{Object: name, Action: Drop, Status: Failed, Message: "cannot tell whether it is still read: " + err.Error(), Owners: ownersOf(o)}
+		} else if reason != "" {
+			tasks[name] = s.held(o, Drop, "it is due, and stays since "+reason)
 		}
 	}
 	return tasks

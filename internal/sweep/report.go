@@ -61,6 +61,9 @@ func Conditions(tasks []*Task) (conditions []alert.Condition) {
 			Key: AlertPrefix + string(t.Action) + ":" + t.Object.String(), Failing: t.Status != Done,
 			Title: "sweep of " + t.Object.String(), Reason: t.Message, Owners: t.Owners,
 		})
+		if t.notice != nil && t.Status == Done {
+			conditions = append(conditions, *t.notice)
+		}
 	}
 	return conditions
 }

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
+	"github.com/dpctl/dpctl/internal/alert"
 	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/internal/erase"
+	"github.com/dpctl/dpctl/internal/usage"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -19,6 +22,7 @@ import (
 // Warehouse is what sweeping needs.
 type Warehouse interface {
 	catalog.Querier
+	usage.Warehouse
 	Snapshot(context.Context, warehouse.Scope) (*warehouse.Snapshot, error)
 	Apply(context.Context, warehouse.Batch, warehouse.Progress) error
 	Transact(context.Context, warehouse.Transaction) ([]int64, error)
@@ -71,6 +75,8 @@ type Task struct {
 	Owners   []string `json:"-"`
 
 	run func(context.Context) error
+	// notice, unless nil, is news that goes out once the task is done.
+	notice *alert.Condition
 }
 
 // blocked is a reason why a task must not go on.
@@ -82,6 +88,8 @@ func (t *Task) fail(err error) {
 	t.Status, t.Message = Failed, err.Error()
 	if _, ok := errors.AsType[blocked](err); ok || warehouse.CauseOf(err) == warehouse.StreamingBuffer {
 		t.Status = Blocked
+	} else if t.Action == Drop && errors.Is(err, warehouse.ErrStillNeeded) {
+		t.Status = Held
 	}
 }
 
@@ -91,19 +99,23 @@ type Sweeper struct {
 	Warehouse Warehouse
 	SQL       Dialect
 	Eraser    *erase.Eraser
+	// KeepsUsage lets a survey store its look at the usage counters, by which later ones date reads.
+	KeepsUsage bool
 }
 
-// Survey returns what there is to do, and writes nothing. The policy is the one that was applied. The checkout can
-// only hold something back.
+// Survey returns what there is to do, and writes nothing unless KeepsUsage is set. The policy is the one that was
+// applied. The checkout can only hold something back.
 func (s *Sweeper) Survey(ctx context.Context) ([]*Task, error) {
 	if err := s.Read(ctx); err != nil {
 		return nil, err
 	}
-	defaults, due, err := s.defaultExpiries(ctx)
+	estate := usage.Estate{Project: s.Project, Graph: s.Graph, Snapshot: s.Snapshot, ReadOnly: !s.KeepsUsage}
+	reads := &reads{Estate: estate, look: sync.OnceValues(func() (*usage.LastLook, error) { return estate.LastLook(ctx, s.Warehouse, s.Now) })}
+	defaults, byDefault, err := s.defaultExpiries(ctx, reads)
 	if err != nil {
 		return nil, err
 	}
-	tasks := slices.Concat(s.expiries(due), defaults)
+	tasks := slices.Concat(s.expiries(byDefault, reads), defaults)
 	dropped := map[schema.Name]bool{}
 	for _, t := range tasks {
 		dropped[t.Object] = dropped[t.Object] || t.Action == Drop && t.Status == Pending
