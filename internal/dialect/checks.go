@@ -117,3 +117,14 @@ func (Postgres) CountWhere(condition string) string {
 
 // CountWhere is an aggregate that counts the rows for which a condition is true.
 func (BigQuery) CountWhere(condition string) string { return "COUNTIF(" + condition + ")" }
+
+// AtLeast is true of a value that is no less than a bound, and false of NaN, which PostgreSQL sorts above all numbers.
+func (Postgres) AtLeast(typeName, value, bound string) string {
+	if name := withoutModifiers(typeName); name == "numeric" || postgresClasses[name] == FloatClass {
+		return value + " >= " + bound + " AND " + value + " <> 'NaN'"
+	}
+	return value + " >= " + bound
+}
+
+// AtLeast is true of a value that is no less than a bound, and false of NaN.
+func (BigQuery) AtLeast(_, value, bound string) string { return value + " >= " + bound }

@@ -216,7 +216,10 @@ func (r *yamlReader) constant(node *yaml.Node) schema.Constant {
 	case plainNumber.MatchString(digits):
 		number, _ := new(big.Rat).SetString(digits) // the pattern admits only numbers
 		precision, _ := number.FloatPrec()
-		return schema.Constant{Kind: schema.NumberConstant, Text: number.FloatString(precision)}
+		if plain := number.FloatString(precision); plain == digits {
+			return schema.Constant{Kind: schema.NumberConstant, Text: plain}
+		}
+		text = digits // as text, 1.10 matches both a version and a number
 	case tag == "!!int":
 		if number, err := strconv.ParseInt(digits, 0, 64); err == nil {
 			return schema.Constant{Kind: schema.NumberConstant, Text: strconv.FormatInt(number, 10)}

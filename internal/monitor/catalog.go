@@ -16,14 +16,15 @@ import (
 type catalog struct {
 	*warehouse.Snapshot
 	// err says why the snapshot is empty. The probes then go by the project alone.
-	err      error
-	dialect  schema.Dialect
-	declared *lineage.Graph
-	live     *lineage.Graph // the project's SQL over the columns that are really there
+	err       error
+	dialect   schema.Dialect
+	declared  *lineage.Graph
+	live      *lineage.Graph // the project's SQL over the columns that are really there
+	functions functions
 }
 
 func (r *run) readCatalog(ctx context.Context) *catalog {
-	c := &catalog{dialect: r.Project.Warehouse.Dialect, declared: r.declared()}
+	c := &catalog{dialect: r.Project.Warehouse.Dialect, declared: r.declared(), functions: r.newFunctions(ctx)}
 	if c.Snapshot, c.err = r.warehouse.Snapshot(ctx, plan.Scope(r.Project, c.declared)); c.err != nil {
 		c.Snapshot = &warehouse.Snapshot{}
 	}

@@ -131,8 +131,7 @@ func (r *run) subtract(columns []schema.Field, rows, others [][]warehouse.Value)
 		var key []byte
 		for i, value := range row[:min(len(row), len(columns))] {
 			if key = append(key, ','); !value.Null {
-				text, _ := canonical(r.SQL.ClassOf(columns[i].Type.Name), value.Text) // what is no such value equals none
-				key = strconv.AppendQuote(key, text)
+				key = strconv.AppendQuote(key, canonicalOfType(r.SQL, columns[i].Type, value.Text))
 			}
 		}
 		return string(key)

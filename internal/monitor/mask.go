@@ -30,6 +30,10 @@ func (c *catalog) isTraced(ref lineage.ColumnRef, seen map[lineage.ColumnRef]boo
 	if o := node.Object; o != nil && slices.ContainsFunc(o.Columns, func(block *schema.Column) bool { return block.NotPII != "" && c.within(ref.Column, block.Name) }) {
 		return true
 	}
+	// Lineage does not say which output a function gives, so all that are computed are in doubt.
+	if !column.Unchanged && c.callsUnknownFunction(node) {
+		return false
+	}
 	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !c.isTraced(from, seen) })
 }
 

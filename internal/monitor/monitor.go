@@ -29,10 +29,13 @@ type Warehouse interface {
 // Dialect is the SQL that the probes are made of.
 type Dialect interface {
 	dialect.SQL
+	AtLeast(typeName, value, bound string) string
 	ClassOf(typeName string) dialect.Class
 	Constant(class dialect.Class, text string) string
 	CountWhere(condition string) string
 	FieldOf(expression, name string) string
+	MayBeBuiltIn(path []string) bool
+	ReadingFunctions() string
 	StartReading(view string) string
 }
 
@@ -54,13 +57,15 @@ type probe struct {
 	names func(*schema.Project) []string
 	// look returns the results for what the run wants. Whatever goes wrong is a result too.
 	look func(context.Context, *run) []Result
+	// discovers means that the warehouse decides which results there are, so after an error some may be missing.
+	discovers bool
 }
 
 var probes = []probe{
-	{"broken", objectNames, lookAtObjects},
-	{"check", checkNames, lookAtChecks},
-	{"overdue", jobNames, lookAtJobs},
-	{"usage", usageNames, lookAtUsage},
+	{"broken", objectNames, lookAtObjects, true},
+	{"check", checkNames, lookAtChecks, false},
+	{"overdue", jobNames, lookAtJobs, false},
+	{"usage", usageNames, lookAtUsage, true},
 }
 
 // queriesInFlight stays well under BigQuery's limits. The PostgreSQL adapter has a smaller pool of its own.
@@ -149,7 +154,11 @@ func (r *run) report(results []Result) *Report {
 	}
 	slices.SortFunc(results, func(a, b Result) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) })
 	blind := slices.ContainsFunc(results, func(result Result) bool { return result.Kind == kindWarehouse && result.Status != Pass })
-	return &Report{all: results, partial: r.partial() || blind}
+	report := &Report{all: results, partial: r.partial() || blind}
+	if !report.partial {
+		report.unreadable = len(r.catalog().Unreadable) > 0
+	}
+	return report
 }
 
 // gather works on all the items at once, and joins what they give in their order.

@@ -109,8 +109,9 @@ func (r Result) victims(most int) (lines []string) {
 
 // Report is all that a run found.
 type Report struct {
-	all     []Result
-	partial bool
+	all        []Result
+	partial    bool
+	unreadable bool // the credentials could not see some part of the warehouse
 }
 
 // Results returns what there is to show, sorted by name.
@@ -150,11 +151,23 @@ func (r *Report) Conditions() (conditions []alert.Condition) {
 	return conditions
 }
 
-// Retired reports whether an alert's key is of something that the project no longer has. A partial run cannot tell.
+// Retired reports whether an alert's key is of something that the project no longer has. A partial run cannot tell, and
+// neither can a probe that was kept from finding all that it watches.
 func (r *Report) Retired(key string) bool {
 	word, _, _ := strings.Cut(key, ":")
-	return !r.partial && slices.ContainsFunc(probes, func(p probe) bool { return p.word == word }) &&
-		!slices.ContainsFunc(r.all, func(result Result) bool { return result.key == key })
+	i := slices.IndexFunc(probes, func(p probe) bool { return p.word == word })
+	if i < 0 || r.partial || probes[i].discovers && r.unreadable {
+		return false
+	}
+	return !slices.ContainsFunc(r.all, func(result Result) bool {
+		return result.key == key || probes[i].discovers && result.Status == Error && strings.HasPrefix(result.key, word+":")
+	})
+}
+
+// Unreachable is the alert of a run that got no answer from the warehouse. The error stays out of it, since it can
+// name hosts and users.
+func Unreachable() alert.Condition {
+	return alert.Condition{Key: "unreachable:warehouse", Failing: true, Title: "the warehouse", Reason: "dpctl check cannot reach it, so nothing was checked; that run's output says why"}
 }
 
 // Unloadable is the report of a project whose HCL has errors, so that nothing could be looked at.

@@ -90,11 +90,29 @@ func (s *selection) aggregate(a *assertion) (string, error) {
 	case schema.MinRows:
 		return "COUNT(*)", nil
 	case schema.Fresh:
-		return "MAX(" + s.column(a.Columns[0].Text) + ")", nil
+		return s.newest(a.Columns[0].Text), nil
 	default:
 		condition, err := s.fails(a)
 		return s.SQL.CountWhere(condition), err
 	}
+}
+
+// futureMargin lets in a local time of the zone that is furthest ahead, 14 hours, from a clock that runs a little fast.
+const futureMargin = 15 * time.Hour
+
+// newest leaves out the future, where one row would keep a table fresh for good.
+func (s *selection) newest(path string) string {
+	column, t, latest := s.column(path), s.typeOf(path), s.Now.UTC().Add(futureMargin)
+	var condition string
+	switch class := s.SQL.ClassOf(t.Name); {
+	case class == dialect.ZonedClass, class == dialect.ZonelessClass:
+		condition = " <= " + s.SQL.Constant(class, latest.Format(time.DateTime))
+	case class == dialect.DateClass, class == dialect.TextClass, t.IsZero():
+		condition = " < " + s.SQL.Literal(latest.AddDate(0, 0, 1).Format(time.DateOnly)) // which takes the column's type
+	default:
+		return "MAX(" + column + ")"
+	}
+	return "MAX(CASE WHEN " + column + condition + " THEN " + column + " END)"
 }
 
 // fails returns the condition under which a row fails an assertion. A comparison with NULL is never true.
@@ -118,7 +136,7 @@ func (s *selection) fails(a *assertion) (string, error) {
 	case literals[0] == "":
 		return "NOT (" + column + " <= " + literals[1] + ")", nil
 	case literals[1] == "":
-		return "NOT (" + column + " >= " + literals[0] + ")", nil
+		return "NOT (" + s.SQL.AtLeast(s.typeOf(path).Name, column, literals[0]) + ")", nil
 	}
 	return "NOT (" + column + " BETWEEN " + literals[0] + " AND " + literals[1] + ")", nil
 }
@@ -161,8 +179,7 @@ func (r *run) judgeFreshness(a *assertion, newest warehouse.Value, t schema.Type
 	}
 	switch {
 	case newest.Null:
-		a.result = a.result.failed(a.table.String() + " has no row with a time in " + path)
-	case newest.Text == "infinity":
+		a.result = a.result.failed(a.table.String() + " has no row with a time in " + path + " that is not in the future")
 	case !ok && newest.Text != "-infinity":
 		a.result = a.result.erred(errors.New(path + " holds no dates or timestamps"))
 	case r.Now.Sub(at) > a.Within.Value:

@@ -51,6 +51,8 @@ func lookAtUsage(ctx context.Context, r *run) (results []Result) {
 		results = append(results, result)
 	} else if err != nil {
 		results = append(results, Result{Name: historyName, Kind: "usage", Severity: schema.Warning}.erred(err))
+	} else {
+		results = append(results, Result{Name: historyName, Kind: "usage", Status: Pass, Severity: schema.Warning, quiet: true})
 	}
 	if err != nil {
 		return results

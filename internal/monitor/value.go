@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,19 +71,25 @@ func canonical(class dialect.Class, text string) (string, bool) {
 		return strings.TrimRight(text, " "), true
 	case dialect.UUIDClass:
 		return strings.ToLower(text), true
-	case dialect.NestedClass:
-		if json.Valid([]byte(text)) {
-			return canonicalJSON(json.RawMessage(trimmed)), true
-		}
 	default:
 		return text, true
 	}
 	return text, false
 }
 
-// canonicalJSON sorts keys, and spells numbers and times one way. A number in quotes counts as a number, because
-// BigQuery sends a nested NUMERIC so.
-func canonicalJSON(value json.RawMessage) string {
+// canonicalOfType is canonical for a value of any type, nested ones included.
+func canonicalOfType(sql Dialect, t schema.Type, text string) string {
+	class := sql.ClassOf(t.Name)
+	if class == dialect.NestedClass && json.Valid([]byte(text)) {
+		return canonicalJSON(sql, t, json.RawMessage(text))
+	}
+	text, _ = canonical(class, text) // what is no such value equals none
+	return text
+}
+
+// canonicalJSON sorts keys, and spells numbers one way. Text in quotes stays as it is, unless it is an element or a field
+// of some other type: that is how BigQuery sends a nested NUMERIC or TIMESTAMP.
+func canonicalJSON(sql Dialect, t schema.Type, value json.RawMessage) string {
 	var object map[string]json.RawMessage
 	var list []json.RawMessage
 	text := string(bytes.TrimSpace(value))
@@ -92,26 +99,29 @@ func canonicalJSON(value json.RawMessage) string {
 	case json.Unmarshal(value, &object) == nil:
 		members := map[string]string{}
 		for key, member := range object {
-			members[strconv.Quote(key)] = canonicalJSON(member)
+			var field schema.Type
+			if i := slices.IndexFunc(t.Fields, func(f schema.Field) bool { return f.Name == key }); i >= 0 {
+				field = t.Fields[i].Type
+			}
+			members[strconv.Quote(key)] = canonicalJSON(sql, field, member)
 		}
 		return fmt.Sprint(members) // in order of key
 	case json.Unmarshal(value, &list) == nil:
 		items := make([]string, len(list))
 		for i, item := range list {
-			items[i] = canonicalJSON(item)
+			items[i] = canonicalJSON(sql, t.Leaf(), item)
 		}
 		return fmt.Sprint(items)
 	}
 	quoted := json.Unmarshal(value, &text) == nil
-	if number, ok := exactNumber(text); ok {
-		return number
-	}
-	if at, ok := parseTime(text); ok {
-		text = at.Format(timestampLayout)
+	if class := sql.ClassOf(t.Name); class != dialect.NestedClass && class != dialect.OtherClass {
+		text, _ = canonical(class, text)
+		return strconv.Quote(text)
 	}
 	if quoted {
 		return strconv.Quote(text)
 	}
+	text, _ = exactNumber(text)
 	return text
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/schema"
 )
 
 func TestValuesAreComparedByTheirColumnsClass(t *testing.T) {
@@ -34,14 +35,37 @@ func TestValuesAreComparedByTheirColumnsClass(t *testing.T) {
 		{dialect.ZonedClass, "2030-01-31 12:00:00.000001+00", "2030-01-31T12:00:00Z", false},
 		{dialect.ZonelessClass, "2030-01-31 09:00:00", "2030-01-31 9:00", true},
 		{dialect.ClockClass, "12:30:00", "12:30", true},
-		{dialect.NestedClass, `{"a": "1.50", "b": [true]}`, `{"b":[true],"a":1.5}`, true},
-		{dialect.NestedClass, `[1, 2]`, `[2, 1]`, false},
-		{dialect.NestedClass, `["a b"]`, `["a", "b"]`, false},
-		{dialect.NestedClass, `[null]`, `["null"]`, false},
 	} {
 		a, _ := canonical(c.class, c.a)
 		b, _ := canonical(c.class, c.b)
 		if (a == b) != c.equal {
+			t.Errorf("%s and %s became %s and %s", c.a, c.b, a, b)
+		}
+	}
+}
+
+func TestNestedValuesAreComparedByTheirFieldsTypes(t *testing.T) {
+	document := schema.Type{Name: "JSON"}
+	records := schema.Type{Name: schema.Array, Element: &schema.Type{Name: schema.Struct, Fields: []schema.Field{
+		{Name: "price", Type: schema.Type{Name: "NUMERIC"}}, {Name: "code", Type: schema.Type{Name: "STRING"}},
+		{Name: "at", Type: schema.Type{Name: "TIMESTAMP"}}, {Name: "extra", Type: document},
+	}}}
+	for _, c := range []struct {
+		t     schema.Type
+		a, b  string
+		equal bool
+	}{
+		{document, `{"a": 1.50, "b": [true]}`, `{"b":[true],"a":1.5}`, true},
+		{document, `{"a": "007"}`, `{"a": 7}`, false},
+		{document, `["1.10"]`, `["1.1"]`, false},
+		{document, `[1, 2]`, `[2, 1]`, false},
+		{document, `["a b"]`, `["a", "b"]`, false},
+		{document, `[null]`, `["null"]`, false},
+		{records, `[{"price": "1.50", "at": "2030-01-31 00:00:00+00"}]`, `[{"price": 1.5, "at": "2030-01-31"}]`, true},
+		{records, `[{"code": "007"}]`, `[{"code": 7}]`, false},
+		{records, `[{"extra": {"price": "1.50"}}]`, `[{"extra": {"price": 1.5}}]`, false},
+	} {
+		if a, b := canonicalOfType(dialect.BigQuery{}, c.t, c.a), canonicalOfType(dialect.BigQuery{}, c.t, c.b); (a == b) != c.equal {
 			t.Errorf("%s and %s became %s and %s", c.a, c.b, a, b)
 		}
 	}
