@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dpctl/dpctl/internal/alert"
 	"github.com/dpctl/dpctl/internal/monitor"
 )
 
@@ -50,11 +52,13 @@ func (a *app) checkCommand() *cobra.Command {
 		a.lockTimeout = min(*timeout, longestLockWait)
 		w, closeAll, err := a.connect(ctx, p)
 		if err != nil {
+			p.alertUnreachable(ctx)
 			return err
 		}
 		defer closeAll()
 		report, err := monitor.Run(ctx, w, request)
 		if err != nil {
+			p.alertUnreachable(ctx)
 			return err
 		}
 		err = p.printChecks(report, output)
@@ -67,6 +71,15 @@ func (a *app) checkCommand() *cobra.Command {
 		return err
 	}
 	return command
+}
+
+func (p *project) alertUnreachable(ctx context.Context) {
+	if ctx.Err() != nil {
+		return // it was interrupted, which says nothing of the warehouse
+	}
+	if unsent := alertChannel(p.Warehouse).Update(ctx, nil, []alert.Condition{monitor.Unreachable()}, nil); unsent != nil {
+		notify("dpctl: " + unsent.Error())
+	}
 }
 
 func (p *project) printChecks(report *monitor.Report, output *format) error {

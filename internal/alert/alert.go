@@ -2,15 +2,13 @@
 package alert
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -28,6 +26,9 @@ type Condition struct {
 	Owners []string
 	// Detail goes out with the first try, and is never stored.
 	Detail string
+	// At is when it was seen, and LastPassed when it last may have passed; either may be zero. A failure is news again if it
+	// may have passed since its alert, for then the recovery was missed.
+	At, LastPassed time.Time
 }
 
 // Store keeps what has been sent.
@@ -42,16 +43,6 @@ type Channel struct {
 	Warehouse schema.Warehouse
 }
 
-// event is a change of state. The log only grows, so that runs which overlap cannot lose each other's.
-type event struct {
-	Condition
-	id        string
-	sequence  int // within its key
-	delivered bool
-}
-
-var columns = []string{"format_version", "id", "key", "sequence", "failing", "notice", "title", "reason", "owners", "delivered"}
-
 // Update sends one message with all that changed, and all that an earlier run could not deliver.
 // A failing key that retired accepts and no condition names is closed. retired may be nil.
 // With no store, what is failing is sent all the same, since silence would be worse than a repeat.
@@ -59,35 +50,49 @@ func (c Channel) Update(ctx context.Context, store Store, conditions []Condition
 	if c.Webhook == "" {
 		return nil
 	}
-	var log []event
-	var storeErr error
-	if store != nil {
-		log, storeErr = c.readLog(ctx, store)
+	pending := func(logged []event) []event {
+		return append(slices.DeleteFunc(slices.Clone(logged), func(e event) bool { return e.delivered }), changes(logged, conditions, retired)...)
 	}
-	undelivered := slices.DeleteFunc(slices.Clone(log), func(e event) bool { return e.delivered })
-	fresh := changes(log, conditions, retired)
-	if len(undelivered)+len(fresh) == 0 {
-		return storeErr
+	if store == nil {
+		return c.sendUntracked(ctx, pending(nil))
+	}
+	log := eventLog{store, warehouse.OwnTable(c.Warehouse, "alerts")}
+	events, held, err := log.claim(ctx, pending)
+	if err != nil {
+		return errors.Join(c.sendUntracked(ctx, events), fmt.Errorf("cannot keep track of alerts: %w", err))
+	}
+	if len(events) == 0 {
+		return nil
 	}
 
-	all := slices.Concat(undelivered, fresh)
-	sendErr := post(ctx, c.Webhook, message(c.Warehouse.Name, all))
-	if sendErr != nil {
-		all = fresh
+	text, included := message(c.Warehouse.Name, events, true)
+	sendErr := post(ctx, c.Webhook, text)
+	rows := held.release()
+	for i, e := range events {
+		if e.delivered = sendErr == nil && i < included; e.delivered || !e.logged {
+			rows = append(rows, e.row())
+		}
 	}
-	if store != nil && storeErr == nil && len(all) > 0 {
-		storeErr = store.Load(ctx, warehouse.Load{Table: c.table(), Columns: columns, Rows: func(yield func([]warehouse.Value, error) bool) {
-			for _, e := range all {
-				if e.delivered = sendErr == nil; !yield(e.row(), nil) {
-					return
-				}
-			}
-		}})
+	switch err := log.add(ctx, rows); {
+	case err != nil && sendErr != nil:
+		return fmt.Errorf("%w, and the alert is lost, since it cannot be kept either: %w", sendErr, err)
+	case err != nil:
+		return fmt.Errorf("cannot keep track of alerts, so one may come twice, or never recover: %w", err)
+	case sendErr != nil:
+		return fmt.Errorf("%w; the next run will try again", sendErr)
 	}
-	if storeErr != nil {
-		storeErr = fmt.Errorf("cannot keep track of alerts, so one may come twice: %w", storeErr)
+	return nil
+}
+
+func (c Channel) sendUntracked(ctx context.Context, events []event) error {
+	if len(events) == 0 {
+		return nil
 	}
-	return errors.Join(sendErr, storeErr)
+	text, _ := message(c.Warehouse.Name, events, false)
+	if err := post(ctx, c.Webhook, text); err != nil {
+		return fmt.Errorf("%w, and the alert is lost, since the warehouse cannot keep it either", err)
+	}
+	return nil
 }
 
 func changes(log []event, conditions []Condition, retired func(string) bool) (fresh []event) {
@@ -96,7 +101,9 @@ func changes(log []event, conditions []Condition, retired func(string) bool) (fr
 		latest[e.Key] = e
 	}
 	for _, c := range conditions {
-		if last := latest[c.Key]; c.Failing != last.Failing && (c.Failing || !last.Notice) {
+		last := latest[c.Key]
+		failsAnew := c.Failing && !last.At.IsZero() && c.LastPassed.After(last.At)
+		if failsAnew || c.Failing != last.Failing && (c.Failing || !last.Notice) {
 			fresh = append(fresh, event{Condition: c, id: rand.Text(), sequence: last.sequence + 1})
 		}
 		delete(latest, c.Key)
@@ -108,35 +115,4 @@ func changes(log []event, conditions []Condition, retired func(string) bool) (fr
 		}
 	}
 	return fresh
-}
-
-func (c Channel) table() schema.Name { return warehouse.OwnTable(c.Warehouse, "alerts") }
-
-func (e event) row() []warehouse.Value {
-	return warehouse.Texts(strconv.Itoa(warehouse.FormatVersion), e.id, e.Key, strconv.Itoa(e.sequence), strconv.FormatBool(e.Failing),
-		strconv.FormatBool(e.Notice), e.Title, e.Reason, strings.Join(e.Owners, "\n"), strconv.FormatBool(e.delivered))
-}
-
-// readLog returns each event once, oldest first within its key.
-func (c Channel) readLog(ctx context.Context, store Store) ([]event, error) {
-	byID := map[string]event{}
-	err := store.Read(ctx, c.table(), func(row []warehouse.Value) error {
-		if err := warehouse.CheckRow(c.table(), row, len(columns)); err != nil {
-			return err
-		}
-		e := event{id: row[1].Text, Condition: Condition{
-			Key: row[2].Text, Failing: row[4].Text == "true", Notice: row[5].Text == "true", Title: row[6].Text, Reason: row[7].Text,
-			Owners: strings.FieldsFunc(row[8].Text, func(r rune) bool { return r == '\n' }),
-		}}
-		e.sequence, _ = strconv.Atoi(row[3].Text) // a damaged number sorts first
-		e.delivered = row[9].Text == "true" || byID[e.id].delivered
-		byID[e.id] = e
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return slices.SortedFunc(maps.Values(byID), func(a, b event) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), a.sequence-b.sequence, cmp.Compare(a.id, b.id))
-	}), nil
 }

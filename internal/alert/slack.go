@@ -16,6 +16,7 @@ import (
 const (
 	longestMessage = 30_000 // Slack cuts at 40,000 characters
 	longestLine    = 3_000
+	longestOwners  = 2_000 // so that any one event fits a message, even when escaped
 	attempts       = 3
 	requestTimeout = 5 * time.Second
 	longestPause   = 5 * time.Second
@@ -24,18 +25,21 @@ const (
 // With these three escaped, no text can mention anyone or make a link that hides its target.
 var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
+const untrackedNote = "This is untracked, because dpctl cannot use its alert log in the warehouse: it repeats on each run that fails, and no RECOVERED may follow."
+
 // message gives every event its line before any gets its detail, so that a long detail cannot crowd a failure out.
-func message(warehouse string, events []event) string {
+// It also returns how many of the events, from the first, had room.
+func message(warehouse string, events []event, tracked bool) (text string, included int) {
 	var lines []string
 	room := longestMessage
-	for i, e := range events {
+	for _, e := range events {
 		line := slackText.Replace(e.line())
-		if room -= len(line) + 1; room < 0 {
-			lines = append(lines, fmt.Sprintf("… and %d more. The run's own output has them all.", len(events)-i))
+		if len(line) >= room {
 			break
 		}
-		lines = append(lines, line)
+		lines, room = append(lines, line), room-len(line)-1
 	}
+	included = len(lines)
 	for i := range lines {
 		if detail := strings.TrimRight(events[i].Detail, "\n"); detail != "" && events[i].Failing {
 			detail = slackText.Replace("\n    " + strings.ReplaceAll(detail, "\n", "\n    "))
@@ -44,7 +48,22 @@ func message(warehouse string, events []event) string {
 			}
 		}
 	}
-	return "dpctl (" + warehouse + ")\n" + strings.Join(lines, "\n")
+	if left := len(events) - included; left > 0 && tracked {
+		lines = append(lines, fmt.Sprintf("… and %d more, which the next run will send.", left))
+	} else if left > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more. The run's own output has them all.", left))
+	}
+	if !tracked {
+		lines = append(lines, untrackedNote)
+	}
+	return "dpctl (" + warehouse + ")\n" + strings.Join(lines, "\n"), included
+}
+
+func shorten(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
 func (e event) line() string {
@@ -58,11 +77,9 @@ func (e event) line() string {
 	if e.Reason != "" {
 		line += ": " + e.Reason
 	}
-	if len(line) > longestLine {
-		line = strings.ToValidUTF8(line[:longestLine], "") + "…"
-	}
+	line = shorten(line, longestLine)
 	if len(e.Owners) > 0 {
-		line += " (for " + strings.Join(e.Owners, ", ") + ")"
+		line += " (for " + shorten(strings.Join(e.Owners, ", "), longestOwners) + ")"
 	}
 	return strings.Join(strings.Fields(line), " ")
 }
@@ -88,7 +105,7 @@ func post(ctx context.Context, webhook, text string) error {
 		case <-ctx.Done():
 		}
 	}
-	return fmt.Errorf("cannot post to DPCTL_SLACK_WEBHOOK, so the next run will try again: %w", err)
+	return fmt.Errorf("cannot post to DPCTL_SLACK_WEBHOOK: %w", err)
 }
 
 // postOnce returns how long to wait before another try, or a negative pause when there should be none.
