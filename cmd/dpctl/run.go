@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,8 @@ func (a *app) runCommand() *cobra.Command {
 			if command.ArgsLenAtDash() != 1 || len(args) < 2 {
 				return errors.New("name the job, and then its command after --, as in: dpctl run daily_sync -- ./sync.sh")
 			}
+			// A write to a closed output then fails, and does not end dpctl. Unlike ignoring it, this is not inherited.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			code := a.watcherOf(args[0]).Watch(command.Context(), func() (int, string) { return jobs.Execute(args[1:]) })
 			if code != 0 {
 				return exitCode(code)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/dpctl/dpctl/internal/alert"
@@ -20,32 +21,32 @@ type Watcher struct {
 	Warn    func(string)
 }
 
-// patience bounds each visit to the warehouse, and so the time by which dpctl can outlast the job.
+// patience bounds each visit to the history. The alert channel bounds its own.
 const patience = 45 * time.Second
 
 // Watch does the work, which gives an exit code and the end of its output, and returns that code.
 func (w Watcher) Watch(ctx context.Context, work func() (code int, tail string)) int {
 	run, began := NewRun(w.Job.Name, w.Now()), time.Now()
-	finished, watched := make(chan struct{}), make(chan struct{})
-	go func(started Run) {
-		defer close(watched)
-		w.report(ctx, &started, nil)
-		if limit := w.Job.MaxDuration; limit.Value > 0 {
+	finished, started := make(chan struct{}), run
+	var watching sync.WaitGroup
+	watching.Go(func() { w.report(ctx, &started, nil) })
+	if limit := w.Job.MaxDuration; limit.Value > 0 {
+		watching.Go(func() {
 			select {
 			case <-finished:
-			case <-time.After(limit.Value - time.Since(began)):
+			case <-time.After(limit.Value):
 				w.report(ctx, nil, []alert.Condition{w.overrun(true, "it is still running after "+limit.Text)})
 			}
-		}
-	}(run)
+		})
+	}
 
 	code, tail := work()
 	run.ExitCode, run.Finished = code, run.Started.Add(time.Since(began))
 	close(finished)
-	<-watched
+	watching.Wait()
 
 	took := run.Duration().Round(time.Second).String()
-	outcome := alert.Condition{Key: "run:" + w.Job.Name, Title: "job " + w.Job.Name, Owners: w.Job.Owners, Failing: code != 0, Detail: tail}
+	outcome := alert.Condition{Key: w.outcomeKey(), Title: "job " + w.Job.Name, Owners: w.Job.Owners, Failing: code != 0, Detail: tail, At: run.Finished}
 	if outcome.Reason = "it succeeded in " + took; code != 0 {
 		outcome.Reason = fmt.Sprintf("it exited with %d after %s", code, took)
 	}
@@ -57,6 +58,8 @@ func (w Watcher) Watch(ctx context.Context, work func() (code int, tail string))
 	w.report(ctx, &run, conditions)
 	return code
 }
+
+func (w Watcher) outcomeKey() string { return "run:" + w.Job.Name }
 
 func (w Watcher) overrun(failing bool, reason string) alert.Condition {
 	return alert.Condition{Key: "run-time:" + w.Job.Name, Title: "the duration of job " + w.Job.Name, Owners: w.Job.Owners, Failing: failing, Reason: reason}
@@ -81,9 +84,28 @@ func (w Watcher) report(ctx context.Context, run *Run, conditions []alert.Condit
 	if errors.Is(limited.Err(), context.DeadlineExceeded) {
 		store = nil
 	}
-	alerting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err := w.Channel.Update(alerting, store, conditions, nil); err != nil {
+	if outcome := &conditions[0]; store != nil && w.Channel.Webhook != "" && outcome.Key == w.outcomeKey() && outcome.Failing {
+		history, _ := History(limited, store, w.Channel.Warehouse, w.Job.Name) // without it, the alert log alone decides
+		outcome.LastPassed = lastPossibleSuccess(history, *run)
+	}
+	if err := w.Channel.Update(ctx, store, conditions, nil); err != nil {
 		w.Warn("dpctl: " + err.Error())
 	}
+}
+
+// lastPossibleSuccess returns when the job last succeeded before a run, or started a run whose end was never recorded.
+func lastPossibleSuccess(history []Run, before Run) (last time.Time) {
+	for _, run := range history {
+		at := run.Finished
+		// A run that started just before this one is likely to be still on its way to a record.
+		if lost := at.IsZero() && before.Started.Sub(run.Started) > 2*patience; lost {
+			at = run.Started
+		} else if !run.Succeeded() {
+			continue
+		}
+		if at.After(last) && at.Before(before.Finished) {
+			last = at
+		}
+	}
+	return last
 }
