@@ -101,10 +101,16 @@ func (w *Warehouse) runStatement(ctx context.Context, sql string, parameters []s
 }
 
 var (
-	// These messages are about the SQL. Any other can quote a row's value, after a colon or in quotes.
-	aboutTheSQL = regexp.MustCompile(`^(Syntax error|Unrecognized name|No matching signature|Function not found|Name \S+ not found|Field name|Column name)`)
-	rowValue    = regexp.MustCompile(`(?s): .*|["'].*["']`)
-	contention  = regexp.MustCompile(`(?i)concurrent update|Too many DML statements outstanding|Transaction is aborted`)
+	// These messages are about the SQL. Any other can hold a row's value anywhere, since ERROR() gives its own text.
+	aboutTheSQL  = regexp.MustCompile(`^(Syntax error|Unrecognized name|No matching signature|Function not found|Name \S+ not found|Field name|Column name)`)
+	notFound     = regexp.MustCompile(`^Not found: (Table|View|Dataset|Project|Function|Routine|Model|Connection|Files|URIs?) `)
+	accessDenied = regexp.MustCompile(`^Access Denied: (Table|View|Dataset|Project|Routine|Model|Connection|BigQuery)\b`)
+	// knownFailure matches the fixed words with which a failure on some row starts.
+	knownFailure = regexp.MustCompile(`(?i)^(Bad (int64|double|bool) value|Invalid (date|datetime|time|timestamp|(BIG)?NUMERIC value|time zone)\b|` +
+		`division by zero|(int64|double|(big)?numeric) overflow|Floating point error|Failed to parse input string|Cannot parse regular expression|` +
+		`Array index|Array cannot have a null element|Scalar subquery produced more than one element|Required field \w+ cannot be null|` +
+		`UPDATE/MERGE must match at most one source row for each target row|Error while reading (table|data)|Assertion failed)`)
+	contention = regexp.MustCompile(`(?i)concurrent update|Too many DML statements outstanding|Transaction is aborted`)
 )
 
 // statementError classes a refusal, and leaves any other error, whose outcome is unknown, as it is.
@@ -124,9 +130,9 @@ func statementError(err error, parameters []string) error {
 		refusal.Cause = warehouse.OverByteCap
 	case contention.MatchString(message) || isRateLimit(err):
 		refusal.Cause = warehouse.Contended
-	case isNotFound(err) || strings.HasPrefix(message, "Not found:"):
+	case isNotFound(err) || notFound.MatchString(message):
 		refusal.Cause = warehouse.MissingObject
-	case isDenied(err) || strings.HasPrefix(message, "Access Denied:"):
+	case isDenied(err) || accessDenied.MatchString(message):
 		refusal.Cause = warehouse.Denied
 	case reason(err) == "timeout" || reason(err) == "stopped" && strings.Contains(message, "timed out"):
 		refusal.Cause = warehouse.TimedOut
@@ -134,7 +140,7 @@ func statementError(err error, parameters []string) error {
 		refusal.Cause = warehouse.InvalidSQL
 	case reason(err) != "quotaExceeded" && reason(err) != "resourcesExceeded":
 		if jobFailed {
-			refusal.Message = rowValue.ReplaceAllString(message, " [a row's value]")
+			refusal.Message = withoutValues(message, reason(err))
 		} else if len(parameters) == 0 {
 			refusal.Cause = warehouse.InvalidSQL
 		}
@@ -146,6 +152,18 @@ func statementError(err error, parameters []string) error {
 		}
 	}
 	return refusal
+}
+
+// withoutValues keeps of a failed job's message only the words that are known to be BigQuery's own.
+func withoutValues(message, reason string) string {
+	switch known := knownFailure.FindString(message); known {
+	case "":
+		return "the job failed (" + reason + "); its message can hold a row's values, so it is only in BigQuery's job history"
+	case message:
+		return message
+	default:
+		return known + " [a row's value]"
+	}
 }
 
 // rowsInPage keeps memory small. BigQuery also cuts a page at about 10 MB.
