@@ -29,6 +29,8 @@ type assertion struct {
 	rowSet
 	node   *lineage.Node
 	result Result
+	// hasFutureRows is set on a fresh assertion whose newest value turned out to be in the future.
+	hasFutureRows bool
 }
 
 func lookAtChecks(ctx context.Context, r *run) (results []Result) {
@@ -42,7 +44,7 @@ func lookAtChecks(ctx context.Context, r *run) (results []Result) {
 			tasks = append(tasks, func() []Result { return []Result{r.runSQLCheck(ctx, node)} })
 		}
 		for _, declared := range node.Check.Assertions {
-			a := &assertion{declared, rowSet{node.Check.On, node.Filter}, node, r.resultFor(node)}
+			a := &assertion{Assertion: declared, rowSet: rowSet{node.Check.On, node.Filter}, node: node, result: r.resultFor(node)}
 			a.result.Name += ": " + declared.String()
 			switch {
 			case node.Check.Where != nil && node.Filter == "":

@@ -70,6 +70,9 @@ func (r *run) scan(ctx context.Context, assertions []*assertion) (violations []v
 	for i, a := range assertions {
 		if err != nil {
 			a.result = a.result.erred(err)
+		} else if a.Kind == schema.Fresh && !a.hasFutureRows && r.isFuture(rows[0][i]) {
+			a.hasFutureRows = true
+			r.scan(ctx, []*assertion{a})
 		} else if a.Kind == schema.Fresh {
 			r.judgeFreshness(a, rows[0][i], columns[i].Type)
 		} else if failing := a.judgeCount(rows[0][i]); failing > 0 {
@@ -90,7 +93,10 @@ func (s *selection) aggregate(a *assertion) (string, error) {
 	case schema.MinRows:
 		return "COUNT(*)", nil
 	case schema.Fresh:
-		return s.newest(a.Columns[0].Text), nil
+		if a.hasFutureRows {
+			return s.newestSoFar(a.Columns[0].Text), nil
+		}
+		return "MAX(" + s.column(a.Columns[0].Text) + ")", nil
 	default:
 		condition, err := s.fails(a)
 		return s.SQL.CountWhere(condition), err
@@ -100,17 +106,18 @@ func (s *selection) aggregate(a *assertion) (string, error) {
 // futureMargin lets in a local time of the zone that is furthest ahead, 14 hours, from a clock that runs a little fast.
 const futureMargin = 15 * time.Hour
 
-// newest leaves out the future, where one row would keep a table fresh for good.
-func (s *selection) newest(path string) string {
-	column, t, latest := s.column(path), s.typeOf(path), s.Now.UTC().Add(futureMargin)
-	var condition string
-	switch class := s.SQL.ClassOf(t.Name); {
-	case class == dialect.ZonedClass, class == dialect.ZonelessClass:
+func (r *run) isFuture(value warehouse.Value) bool {
+	at, ok := parseTime(value.Text)
+	return !value.Null && (value.Text == "infinity" || ok && at.Sub(r.Now) > futureMargin)
+}
+
+// newestSoFar leaves out the future, where one row would keep a table fresh for good. Unlike a plain MAX it cannot be read
+// off an index, so it is asked only once such a row has been seen.
+func (s *selection) newestSoFar(path string) string {
+	column, latest := s.column(path), s.Now.UTC().Add(futureMargin)
+	condition := " < " + s.SQL.Literal(latest.AddDate(0, 0, 1).Format(time.DateOnly)) // which takes the column's type
+	if class := s.SQL.ClassOf(s.typeOf(path).Name); class == dialect.ZonedClass || class == dialect.ZonelessClass {
 		condition = " <= " + s.SQL.Constant(class, latest.Format(time.DateTime))
-	case class == dialect.DateClass, class == dialect.TextClass, t.IsZero():
-		condition = " < " + s.SQL.Literal(latest.AddDate(0, 0, 1).Format(time.DateOnly)) // which takes the column's type
-	default:
-		return "MAX(" + column + ")"
 	}
 	return "MAX(CASE WHEN " + column + condition + " THEN " + column + " END)"
 }
