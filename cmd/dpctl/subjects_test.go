@@ -138,28 +138,33 @@ func (w *testPostgres) checkShared(name string, isTable bool, columns []string) 
 	}
 }
 
-// sabotage puts a relay before the server, which counts the statements that a client runs once it has asked for a lock.
+// sabotage counts the statements that a client runs once it has asked for a lock.
 func (w *testPostgres) sabotage(n int, kill func()) (string, func()) {
+	var steps atomic.Int64
+	return w.behindRelay(func(string) bool {
+		if steps.Add(1) == int64(n) {
+			kill()
+			return false
+		}
+		return true
+	})
+}
+
+// behindRelay returns an environment in which goOn is asked about each statement that follows a client's first write.
+func (w *testPostgres) behindRelay(goOn func(sql string) bool) (environment string, disarm func()) {
 	config := w.conn.Config()
 	dir, err := os.MkdirTemp("", "relay") // short enough for a socket
 	must(w.T, err)
 	socket := fmt.Sprintf(".s.PGSQL.%d", config.Port)
 	listener, err := net.Listen("unix", filepath.Join(dir, socket))
 	must(w.T, err)
-	var steps atomic.Int64
 	go func() {
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go relay(client, filepath.Join(config.Host, socket), func() bool {
-				if steps.Add(1) == int64(n) {
-					kill()
-					return false
-				}
-				return true
-			})
+			go relay(client, filepath.Join(config.Host, socket), goOn)
 		}
 	}()
 	address := url.URL{Scheme: "postgres", User: url.User(config.User), Path: "/" + config.Database}
@@ -168,7 +173,7 @@ func (w *testPostgres) sabotage(n int, kill func()) (string, func()) {
 }
 
 // relay passes a client's messages on one by one, and asks before each statement that follows its first write.
-func relay(client net.Conn, socket string, goOn func() bool) {
+func relay(client net.Conn, socket string, goOn func(sql string) bool) {
 	defer func() { _ = client.Close() }()
 	server, err := net.Dial("unix", socket)
 	if err != nil {
@@ -176,7 +181,7 @@ func relay(client net.Conn, socket string, goOn func() bool) {
 	}
 	defer func() { _ = server.Close() }()
 	go func() { _, _ = io.Copy(client, server) }()
-	writing := false
+	writing, sql := false, ""
 	for header := make([]byte, 4); ; header = make([]byte, 5) { // only the first message has no type
 		if _, err := io.ReadFull(client, header); err != nil {
 			return
@@ -188,7 +193,10 @@ func relay(client net.Conn, socket string, goOn func() bool) {
 		for _, verb := range []string{"CREATE ", "ALTER ", "DROP ", "INSERT ", "UPDATE ", "DELETE "} {
 			writing = writing || bytes.Contains(body, []byte(verb))
 		}
-		if writing && (header[0] == 'Q' || header[0] == 'E') && !goOn() {
+		if header[0] == 'Q' || header[0] == 'P' {
+			sql = string(body)
+		}
+		if writing && (header[0] == 'Q' || header[0] == 'E') && !goOn(sql) {
 			return
 		}
 		if _, err := server.Write(append(header, body...)); err != nil {

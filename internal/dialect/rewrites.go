@@ -12,6 +12,8 @@ type Rewrites interface {
 	ReplaceFields(value string, replacements []string) string
 	// RowText spells values, of any types, so that two rows are equal just when their texts are.
 	RowText(values []string) string
+	// RowAddress tells a row of t from its exact copies, within one statement. It is "" where nothing does.
+	RowAddress() string
 
 	// SameSnapshot, first in a transaction, has all its statements see the same rows.
 	SameSnapshot() string
@@ -50,6 +52,9 @@ func (Postgres) ReplaceFields(value string, _ []string) string { return value }
 func (d Postgres) RowText(values []string) string {
 	return d.Text("ROW(" + strings.Join(values, ", ") + ")")
 }
+
+// RowAddress implements Rewrites.
+func (d Postgres) RowAddress() string { return d.RowText([]string{"t.tableoid", "t.ctid"}) }
 
 // SameSnapshot implements Rewrites.
 func (Postgres) SameSnapshot() string { return "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" }
@@ -116,6 +121,9 @@ func (BigQuery) ReplaceFields(value string, replacements []string) string {
 func (BigQuery) RowText(values []string) string {
 	return "TO_JSON_STRING(STRUCT(" + strings.Join(values, ", ") + "))"
 }
+
+// RowAddress implements Rewrites.
+func (BigQuery) RowAddress() string { return "" }
 
 // SameSnapshot implements Rewrites. Every transaction has one.
 func (BigQuery) SameSnapshot() string { return "" }

@@ -15,10 +15,16 @@ type source interface {
 // matches is true of a row of table, named t, whose operands are a key in the source. It is one EXISTS, which either
 // warehouse turns into a join when it stands under AND or NOT. Under OR neither does, so no caller puts it there.
 func (e *Eraser) matches(table string, operands []operand, from source) string {
-	subquery, condition := from.join(operands)
 	if items := itemsOf(operands); len(items) > 0 {
+		subquery, condition := from.join(operands)
 		return e.SQL.AnyElement(table, items, subquery, condition)
 	}
+	return isAmong(operands, from)
+}
+
+// isAmong is like matches, but where the query has unnested the row's arrays already, and asks of one element.
+func isAmong(operands []operand, from source) string {
+	subquery, condition := from.join(operands)
 	return "EXISTS (SELECT 1 FROM " + subquery + " WHERE " + condition + ")"
 }
 

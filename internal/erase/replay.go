@@ -24,12 +24,12 @@ func (r *run) seedFromLedger(ctx context.Context) error {
 			busy = append(busy, request.ID)
 		}
 	}
-	secret, err := r.openLedger(ctx)
-	if err != nil {
+	if r.secret, err = r.openLedger(ctx); err != nil {
 		return err
 	}
+	r.replayed = r.ledgerWithout(r.Subject.Name, busy...)
 	for _, m := range r.mappings {
-		if _, err := r.keys.add(ctx, requested, 0, r.matchedTuples(m, r.ledgerWithout(r.Subject.Name, busy...), nil), secret); err != nil {
+		if _, err := r.keys.add(ctx, requested, 0, r.matchedTuples(m, r.replayed, nil), r.secret); err != nil {
 			if err = stopAt(m.Object, err); len(m.yields) > 0 || r.setAside(err) != nil {
 				return err
 			}

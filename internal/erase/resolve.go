@@ -24,6 +24,9 @@ func overlap(a, b []string) bool {
 // checkReach refuses a request from whose keys some table cannot be reached, since its rows would be missed in silence.
 func (r *run) checkReach() error {
 	known, reached := slices.Clone(r.request.Gave), map[*schema.Erasure]bool{}
+	if r.gave != nil {
+		known = [][]string{r.gave} // an earlier file's columns tell nothing of this one's people
+	}
 	for grew := true; grew; {
 		grew = false
 		for _, block := range r.blocks {
@@ -94,12 +97,25 @@ func (r *run) resolve(ctx context.Context) error {
 		case r.MaxRows > 0 && found > r.MaxRows:
 			return stop("%s brings the yielded keys to %d, which passes --max-rows %d", m.Object, found, r.MaxRows)
 		}
-		if err := r.checkShared(ctx, m, n); err != nil {
+		if err := r.checkShared(ctx, m, r.keys.where(roundColumn+" = "+round(n))); err != nil {
 			return err
 		}
 		for _, next := range r.mappings {
 			if len(next.yields) > 0 && m.leadsTo(keysOf(next.match)) && !slices.Contains(queue, next) {
 				queue = append(queue, next)
+			}
+		}
+	}
+	return r.checkSharedElsewhere(ctx)
+}
+
+// checkSharedElsewhere looks for the other holders of a key in the tables that did not yield it, but could have.
+// Only when every key is known can a row of those be called someone else's.
+func (r *run) checkSharedElsewhere(ctx context.Context) error {
+	for _, m := range r.mappings {
+		if slices.ContainsFunc(r.mappings, func(other *mapping) bool { return other != m && overlap(keysOf(other.yields), keysOf(m.yields)) }) {
+			if err := r.checkShared(ctx, m, r.keys.where(roundColumn+" > "+round(0))); err != nil {
+				return err
 			}
 		}
 	}
@@ -120,18 +136,18 @@ func (r *run) yieldedKeys(m *mapping) (compounds [][]operand) {
 
 // checkShared stops when a key that a table has just yielded is also on a row of it that is someone else's: one that
 // has a key of its own, which is not known so far. It looks at once, before the shared key can vouch for its other holder.
-func (r *run) checkShared(ctx context.Context, m *mapping, n int) error {
+func (r *run) checkShared(ctx context.Context, m *mapping, fresh source) error {
 	compounds := r.yieldedKeys(m)
 	for i, shared := range compounds {
 		if containsAll(r.AllowShared, slices.DeleteFunc(keysOf(shared), func(key string) bool { return !slices.Contains(keysOf(m.yields), key) })) {
 			continue
 		}
-		fresh := r.keys.where(roundColumn + " = " + round(n))
 		subquery, condition := fresh.join(shared)
 		holders := r.SQL.Narrow(m.target.Table, r.matches(m.target.Table, shared, fresh))
-		notRequested := "NOT " + r.matches(m.target.Table, shared, r.keys.where(roundColumn+" = "+round(0)))
-		if len(itemsOf(shared)) > 0 {
-			notRequested = "" // another element of the row may be the requested one
+		// What the ledger holds was settled when it was first erased, so a replay does not ask again.
+		notRequested, parameters := "NOT "+isAmong(shared, r.keys.where(roundColumn+" = "+round(0))), []string(nil)
+		if r.replayed != nil {
+			notRequested, parameters = and(notRequested, "NOT "+isAmong(shared, r.replayed)), []string{r.secret}
 		}
 		for _, own := range slices.Concat([][]operand{m.match}, compounds[:i], compounds[i+1:]) {
 			unknown := "NOT " + r.matches(m.target.Table, m.match, r.keys.all())
@@ -139,7 +155,7 @@ func (r *run) checkShared(ctx context.Context, m *mapping, n int) error {
 				unknown = and(unknown, "NOT "+r.matches(m.target.Table, own, r.keys.all()))
 			}
 			people, err := catalog.Rows(ctx, r.Warehouse, "SELECT DISTINCT k."+personColumn+" FROM "+withElements(holders, shared, own)+" JOIN "+subquery+" ON "+condition+
-				" WHERE "+and(r.SQL.EveryPartition(m.target, "t"), present(own), unknown, notRequested)+" ORDER BY 1 LIMIT 6")
+				" WHERE "+and(r.SQL.EveryPartition(m.target, "t"), present(own), unknown, notRequested)+" ORDER BY 1 LIMIT 6", parameters...)
 			if err != nil {
 				return stopAt(m.Object, err)
 			}

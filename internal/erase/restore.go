@@ -104,9 +104,12 @@ func (r restoration) unmask(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	identity := r.live.PrimaryKey
+	identity, address := r.live.PrimaryKey, ""
 	if len(identity) == 0 || r.masksColumn(r.masks, identity...) || !containsAll(columns, identity) {
 		identity = slices.DeleteFunc(columns, func(name string) bool { return r.masksColumn(r.masks, name) })
+		if containsAll(r.Columns, each(r.live.Columns, func(c warehouse.Column) string { return c.Name })) {
+			address = r.SQL.RowAddress() // with no column added since, rows that look alike are exact copies
+		}
 	}
 	if len(identity) == 0 {
 		return nil // every row is in conflict
@@ -122,9 +125,17 @@ func (r restoration) unmask(ctx context.Context) error {
 		" FROM (SELECT t.*, " + r.rowText("t", identity) + " AS dpctl_identity, " + oldValues("t") + " AS dpctl_old FROM " + r.backup + " AS t WHERE " + r.free + ") AS t"
 	masked := "SELECT dpctl_masked, COUNT(*) AS dpctl_live FROM (SELECT " + r.rowText("t", identity) + " AS dpctl_masked FROM " + r.target.Table + " AS t WHERE " + stillMasked + ") AS m GROUP BY dpctl_masked"
 	certain := "SELECT s.* FROM (" + saved + ") AS s JOIN (" + masked + ") AS m ON m.dpctl_masked = s.dpctl_identity WHERE s.dpctl_nth = 1 AND s.dpctl_agree AND m.dpctl_live <= s.dpctl_alike"
+	same := "b.dpctl_identity = " + r.rowText("t", identity)
+	if address != "" {
+		// Exact copies can take the old values in any order, unless a later write took away one of several that differed.
+		masked = "SELECT m.*, ROW_NUMBER()" + window + " AS dpctl_nth, COUNT(*)" + window + " AS dpctl_live FROM (SELECT " + r.rowText("t", identity) + " AS dpctl_identity, " +
+			address + " AS dpctl_address FROM " + r.target.Table + " AS t WHERE " + and(stillMasked, r.rowText("t", identity)+" IN (SELECT "+r.rowText("b", identity)+" FROM "+r.backup+" AS b)") + ") AS m"
+		certain = "SELECT s.*, m.dpctl_address FROM (" + saved + ") AS s JOIN (" + masked + ") AS m USING (dpctl_identity, dpctl_nth) WHERE s.dpctl_agree OR m.dpctl_live >= s.dpctl_alike"
+		same = "b.dpctl_address = " + address
+	}
 	_, err = r.execute(ctx, []string{r.secret},
 		"UPDATE "+r.target.Table+" AS t SET "+r.assignments(r.masks, func(m mask) string { return r.valueAt("b", m.path) })+
-			" FROM ("+certain+") AS b WHERE b.dpctl_identity = "+r.rowText("t", identity)+" AND "+stillMasked,
+			" FROM ("+certain+") AS b WHERE "+and(same, stillMasked),
 		"DELETE FROM "+r.backup+" AS t WHERE "+and(r.free, r.existsLive(identity, oldValues("o")+" = "+oldValues("t"))))
 	return err
 }

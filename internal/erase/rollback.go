@@ -40,6 +40,8 @@ func (e *Eraser) Rollback(ctx context.Context, request *Request) (tables []Resto
 		return nil, nil, stop("%s is finalized, so its backups are gone", request.ID)
 	case request.Replay:
 		return nil, nil, stop("%s is a replay of earlier requests; roll those back instead", request.ID)
+	case request.Keys.Table == "":
+		return nil, nil, e.tidyUp(ctx) // an earlier rollback left nothing
 	case u.subject == nil:
 		return nil, nil, stop("no block declares the subject %s any more; put it back first", request.Subject)
 	}
@@ -82,6 +84,10 @@ func (e *Eraser) Rollback(ctx context.Context, request *Request) (tables []Resto
 	}
 	if causes != nil {
 		return tables, causes, nil
+	}
+	// With no row left to restore, the raw keys would only outlive a later erasure of the same people.
+	if !slices.ContainsFunc(tables, func(t Restored) bool { return t.Withheld+t.Conflicts > 0 }) {
+		request.Keys, request.Backups = Keys{}, nil
 	}
 	request.Causes, request.RolledBackAt = nil, e.Now.UTC().Truncate(time.Second)
 	request.FinalizeAfter = request.RolledBackAt.Add(u.subject.RollbackWindow.Value)

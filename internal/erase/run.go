@@ -32,6 +32,10 @@ type run struct {
 	resumed    bool
 	generation string // tells this run's people and tables from those of earlier ones
 	keys       *keysTable
+	gave       []string // the keys that this run's file or query has columns for
+	// replayed is the ledger that a replay starts from, and secret is its key.
+	replayed source
+	secret   string
 
 	blocks   []*schema.Erasure
 	mappings []*mapping
@@ -177,20 +181,19 @@ func (r *run) seed(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	var gave []string
 	switch {
 	case r.File != nil:
-		gave, err = r.File.Keys, r.keys.addFile(ctx, r.File, r.private(r.request.purpose("r"+r.generation)), r.generation)
+		r.gave, err = r.File.Keys, r.keys.addFile(ctx, r.File, r.private(r.request.purpose("r"+r.generation)), r.generation)
 	case r.FromSQL:
-		gave, err = r.keys.addQuery(ctx, r.generation)
+		r.gave, err = r.keys.addQuery(ctx, r.generation)
 	case r.Replay:
 		err = r.seedFromLedger(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	if gave != nil && !slices.ContainsFunc(r.request.Gave, func(earlier []string) bool { return slices.Equal(earlier, gave) }) {
-		r.request.Gave = append(r.request.Gave, gave)
+	if r.gave != nil && !slices.ContainsFunc(r.request.Gave, func(earlier []string) bool { return slices.Equal(earlier, r.gave) }) {
+		r.request.Gave = append(r.request.Gave, r.gave)
 	}
 	r.request.People, err = r.count(ctx, r.keys.table()+" WHERE "+originColumn+" = "+requested)
 	return err
