@@ -228,6 +228,18 @@ func TestFinalizeKilledAtEveryWriteLeavesNoIdentifier(t *testing.T) {
 	})
 }
 
+func TestSweepDropsTheKeysOfAKilledPreview(t *testing.T) {
+	t.Parallel()
+	r := newTrial(t, richPopulation(2, 2))
+	for n := 1; !anyIdentifier.MatchString(r.dump("--exclude-table-data=app.*")); n += 3 {
+		if !r.watch(n, "erase", "--requests", "people.csv", "--dry-run").killed {
+			t.Fatal("no kill left any keys, so this proves nothing")
+		}
+	}
+	r.run([]int{0}, "sweep", "--yes")
+	r.wantNoCopies("after a sweep")
+}
+
 func TestErasureSendsAsManyStatementsForThousandsAsForTwo(t *testing.T) {
 	t.Parallel()
 	statements := func(people int) int {

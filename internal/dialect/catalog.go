@@ -9,6 +9,8 @@ type Catalog interface {
 	// Triggers names the triggers and rules that a DELETE or an UPDATE sets off.
 	Triggers() string
 	GeneratedColumns() string
+	// UniqueColumns lists, as JSON, the columns of each unique index that covers all rows and has no expression.
+	UniqueColumns() string
 	// Heirs lists the dataset and name of each table that inherits from it, at any remove, and is no partition.
 	Heirs() string
 	// Files lists a number for each file of the table, which a rewrite of that file changes.
@@ -53,6 +55,13 @@ func (Postgres) GeneratedColumns() string {
 	return "SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = $1::regclass AND attgenerated <> '' AND NOT attisdropped"
 }
 
+// UniqueColumns implements Catalog.
+func (Postgres) UniqueColumns() string {
+	return `SELECT json_agg(a.attname ORDER BY a.attnum) FROM pg_catalog.pg_index i
+JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1])
+WHERE i.indrelid = $1::regclass AND i.indisunique AND i.indexprs IS NULL AND i.indpred IS NULL GROUP BY i.indexrelid ORDER BY i.indexrelid`
+}
+
 // Heirs implements Catalog.
 func (Postgres) Heirs() string {
 	return postgresFamily + `
@@ -73,6 +82,9 @@ func (BigQuery) Triggers() string { return "" }
 
 // GeneratedColumns implements Catalog.
 func (BigQuery) GeneratedColumns() string { return "" }
+
+// UniqueColumns implements Catalog. BigQuery enforces none.
+func (BigQuery) UniqueColumns() string { return "" }
 
 // Files implements Catalog.
 func (BigQuery) Files() string { return "" }

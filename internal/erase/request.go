@@ -114,13 +114,24 @@ func (e *Eraser) save(ctx context.Context, r *Request, status Status) error {
 	}})
 }
 
-// tidy drops each of this repository's request tables that no stored request needs: those of a finalized one, of a
-// preview, and of a run that was killed before it stored anything.
-func (e *Eraser) tidy(ctx context.Context) error {
+// Tidy drops the leftovers.
+func (e *Eraser) Tidy(ctx context.Context) error {
 	all, err := e.Requests(ctx)
 	if err != nil {
 		return err
 	}
+	leftovers, err := e.Leftovers(ctx, all)
+	for _, name := range leftovers {
+		if _, err := e.execute(ctx, nil, "DROP TABLE IF EXISTS "+e.quoted(name)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Leftovers returns each of this repository's request tables that no stored request needs: those of a finalized one, of
+// a preview, and of a run that was killed before it stored anything.
+func (e *Eraser) Leftovers(ctx context.Context, all []*Request) (names []schema.Name, err error) {
 	needed := map[string]bool{}
 	for _, r := range all {
 		if r.Status == Finalizing || r.Status == Finalized {
@@ -133,19 +144,17 @@ func (e *Eraser) tidy(ctx context.Context) error {
 	}
 	snapshot, err := e.Warehouse.Snapshot(ctx, warehouse.Scope{Contents: []string{schema.PrivateDataset}, Known: e.Snapshot})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if reason, unreadable := snapshot.Unreadable[schema.Name{Dataset: schema.PrivateDataset}]; unreadable {
-		return fmt.Errorf("cannot list %s: %s", schema.PrivateDataset, reason)
+		return nil, fmt.Errorf("cannot list %s: %s", schema.PrivateDataset, reason)
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(snapshot.Objects), schema.Name.Compare) {
 		if purpose := requestTable.FindString(name.Object); purpose != "" && !needed[purpose] && e.private(purpose) == name {
-			if _, err := e.execute(ctx, nil, "DROP TABLE IF EXISTS "+e.quoted(name)); err != nil {
-				return err
-			}
+			names = append(names, name)
 		}
 	}
-	return nil
+	return names, nil
 }
 
 // Finalize destroys a request's backups and raw keys. Its ledger entries remain.
@@ -163,7 +172,7 @@ func (e *Eraser) Finalize(ctx context.Context, r *Request) error {
 	if err := e.save(ctx, r, Finalizing); err != nil {
 		return err
 	}
-	if err := e.tidy(ctx); err != nil {
+	if err := e.Tidy(ctx); err != nil {
 		return err
 	}
 	r.FinalizedAt = e.Now.UTC().Truncate(time.Second)

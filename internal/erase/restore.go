@@ -2,6 +2,8 @@ package erase
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -61,10 +63,14 @@ func (r restoration) insertBack(ctx context.Context, free int64) error {
 	if err != nil {
 		return err
 	}
+	var ownParents []string
 	for _, key := range parents {
-		if key.Parent != r.of() && containsAll(columns, key.ChildColumns) {
-			unset := each(key.ChildColumns, func(name string) string { return r.valueAt("t", []string{name}) + " IS NULL" })
-			conditions = append(conditions, "("+strings.Join(unset, " OR ")+" OR EXISTS (SELECT 1 FROM "+r.quoted(key.Parent)+" AS p WHERE "+key.Join(r.SQL, "t", "p")+"))")
+		switch {
+		case !containsAll(columns, key.ChildColumns):
+		case key.Parent == r.of():
+			ownParents = append(ownParents, r.hasParent(key))
+		default:
+			conditions = append(conditions, r.hasParent(key))
 		}
 	}
 
@@ -72,8 +78,17 @@ func (r restoration) insertBack(ctx context.Context, free int64) error {
 	if r.IngestionTime {
 		names, values = append(names, ingestionTime), append(values, "t."+ingestionTimeColumn)
 	}
-	inserted, err := r.execute(ctx, []string{r.secret},
-		r.SQL.InsertBack(r.target.Table, names, "SELECT "+strings.Join(values, ", ")+" FROM "+r.backup+" AS t WHERE "+and(conditions...)))
+	insert := func(conditions []string) (int64, error) {
+		return r.execute(ctx, []string{r.secret},
+			r.SQL.InsertBack(r.target.Table, names, "SELECT "+strings.Join(values, ", ")+" FROM "+r.backup+" AS t WHERE "+and(conditions...)))
+	}
+	inserted, err := insert(conditions)
+	// Rows that point at each other go back together. If one's parent has gone, the others go a generation at a time.
+	if _, refused := errors.AsType[*warehouse.StatementError](err); refused && ownParents != nil {
+		for more := int64(1); more > 0; inserted += more {
+			more, err = insert(slices.Concat(conditions, ownParents))
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -84,6 +99,40 @@ func (r restoration) insertBack(ctx context.Context, free int64) error {
 	}
 	_, err = r.execute(ctx, []string{r.secret}, "DELETE FROM "+r.backup+" AS t WHERE "+restored)
 	return err
+}
+
+// hasParent is true of a backed-up row that a foreign key would accept.
+func (r restoration) hasParent(key catalog.ForeignKey) string {
+	unset := each(key.ChildColumns, func(name string) string { return r.valueAt("t", []string{name}) + " IS NULL" })
+	return "(" + strings.Join(unset, " OR ") + " OR EXISTS (SELECT 1 FROM " + r.quoted(key.Parent) + " AS p WHERE " + key.Join(r.SQL, "t", "p") + "))"
+}
+
+// acceptable is true of a backed-up row whose masked values no constraint would refuse. One that did would fail them all.
+func (r restoration) acceptable(ctx context.Context, identity []string) (string, error) {
+	parents, err := catalog.ForeignKeysFrom(ctx, r.Warehouse, r.SQL, r.of())
+	if err != nil {
+		return "", err
+	}
+	var conditions []string
+	for _, key := range parents {
+		if r.masksColumn(r.masks, key.ChildColumns...) && containsAll(r.Columns, key.ChildColumns) {
+			conditions = append(conditions, r.hasParent(key))
+		}
+	}
+	indexes, err := catalog.Rows(ctx, r.Warehouse, r.SQL.UniqueColumns(), r.target.Table)
+	for _, index := range indexes {
+		var unique []string
+		if err := json.Unmarshal([]byte(index[0]), &unique); err != nil {
+			return "", err
+		}
+		if r.masksColumn(r.masks, unique...) && containsAll(r.Columns, unique) {
+			taken := each(unique, func(name string) string {
+				return r.valueAt("o", []string{name}) + " = " + r.valueAt("t", []string{name})
+			})
+			conditions = append(conditions, "NOT EXISTS (SELECT 1 FROM "+r.target.Table+" AS o WHERE "+and(append(taken, r.rowText("o", identity)+" <> "+r.rowText("t", identity))...)+")")
+		}
+	}
+	return and(conditions...), err
 }
 
 func (r restoration) renamedTo(column string) string {
@@ -114,6 +163,10 @@ func (r restoration) unmask(ctx context.Context) error {
 	if len(identity) == 0 {
 		return nil // every row is in conflict
 	}
+	acceptable, err := r.acceptable(ctx, identity)
+	if err != nil {
+		return err
+	}
 	oldValues := func(alias string) string {
 		return r.SQL.RowText(each(r.masks, func(m mask) string { return r.valueAt(alias, m.path) }))
 	}
@@ -122,7 +175,7 @@ func (r restoration) unmask(ctx context.Context) error {
 	// Rows that look alike can be restored only if they all had the same values, and no other has come to look like them.
 	const window = " OVER (PARTITION BY dpctl_identity)"
 	saved := "SELECT t.*, ROW_NUMBER()" + window + " AS dpctl_nth, COUNT(*)" + window + " AS dpctl_alike, MIN(dpctl_old)" + window + " = MAX(dpctl_old)" + window + " AS dpctl_agree" +
-		" FROM (SELECT t.*, " + r.rowText("t", identity) + " AS dpctl_identity, " + oldValues("t") + " AS dpctl_old FROM " + r.backup + " AS t WHERE " + r.free + ") AS t"
+		" FROM (SELECT t.*, " + r.rowText("t", identity) + " AS dpctl_identity, " + oldValues("t") + " AS dpctl_old FROM " + r.backup + " AS t WHERE " + and(r.free, acceptable) + ") AS t"
 	masked := "SELECT dpctl_masked, COUNT(*) AS dpctl_live FROM (SELECT " + r.rowText("t", identity) + " AS dpctl_masked FROM " + r.target.Table + " AS t WHERE " + stillMasked + ") AS m GROUP BY dpctl_masked"
 	certain := "SELECT s.* FROM (" + saved + ") AS s JOIN (" + masked + ") AS m ON m.dpctl_masked = s.dpctl_identity WHERE s.dpctl_nth = 1 AND s.dpctl_agree AND m.dpctl_live <= s.dpctl_alike"
 	same := "b.dpctl_identity = " + r.rowText("t", identity)

@@ -83,7 +83,7 @@ func (e *Eraser) Erase(ctx context.Context, order Order) (_ *Receipt, err error)
 func (e *Eraser) tidyUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	if err := e.tidy(ctx); err != nil {
+	if err := e.Tidy(ctx); err != nil {
 		return fmt.Errorf("cannot drop the working tables in %s, which the next erase or sweep will: %w", schema.PrivateDataset, err)
 	}
 	return nil

@@ -39,6 +39,9 @@ func (s *Sweeper) erasures(ctx context.Context) (tasks []*Task) {
 	for _, name := range undeclared {
 		tasks = append(tasks, &Task{Object: schema.Name{Object: name}, Action: Replay, Status: Held, Message: "people of this subject were erased, and no block declares it any more"})
 	}
+	if subjects == nil && len(s.Project.Subjects) > 0 {
+		tasks = append(tasks, s.leftovers(ctx, all)...) // a replay drops them by itself
+	}
 	for _, subject := range subjects {
 		task := &Task{Object: schema.Name{Object: subject.Name}, Action: Replay, Status: Pending, Message: "any rows of erased people that a reload has brought back"}
 		task.run = func(ctx context.Context) error {
@@ -55,4 +58,15 @@ func (s *Sweeper) erasures(ctx context.Context) (tasks []*Task) {
 		tasks = append(tasks, task)
 	}
 	return tasks
+}
+
+// leftovers drops the raw keys of an erase or an export that was killed before it stored a request.
+func (s *Sweeper) leftovers(ctx context.Context, all []*erase.Request) []*Task {
+	task := &Task{Object: schema.Name{Dataset: schema.PrivateDataset}, Action: Finalize, Status: Pending, Message: "raw keys that a killed run left behind", run: s.Eraser.Tidy}
+	if names, err := s.Eraser.Leftovers(ctx, all); err != nil {
+		task.fail(err)
+	} else if names == nil {
+		return nil
+	}
+	return []*Task{task}
 }
