@@ -143,6 +143,25 @@ func (r *trial) rollBackKilledAt(n int, id string) (killed bool) {
 	return killed
 }
 
+// rollBackAroundAnotherRequest has the first person ask again. Rolling back the earlier request must revive none of their rows.
+func (r *trial) rollBackAroundAnotherRequest(earlier string) {
+	r.Helper()
+	one := &population{r.tables, r.requests[:1]}
+	must(r.T, os.WriteFile(filepath.Join(r.dir, "one.csv"), []byte(one.csv()), 0o666))
+	receipt, _ := r.finish(neverKilled, "erase", "--requests", "one.csv", "--yes", "--allow-shared", strings.Join(personKeys, ","))
+	r.run([]int{0, 3}, "erase", "rollback", earlier)
+	left, _ := one.after()
+	for _, table := range r.tables {
+		const revivedRows = "SELECT count(*) FROM ((SELECT * FROM %s EXCEPT SELECT * FROM %s) INTERSECT TABLE %s) AS t"
+		var revived int
+		must(r.T, r.database.conn.QueryRow(r.Context(), fmt.Sprintf(revivedRows, table.relation(table.rows), table.relation(left[table]), table.name)).Scan(&revived))
+		if revived > 0 {
+			r.fail("a rollback revived %d rows of %s that a later request covers", revived, table.name)
+		}
+	}
+	r.finish(neverKilled, "erase", "rollback", gjson.Get(receipt, "id").String())
+}
+
 func (r *trial) wantRefusal(result outcome, cause string) {
 	r.Helper()
 	if result.code != 3 || !strings.Contains(result.output, cause) {
@@ -176,6 +195,9 @@ func TestErasureAgreesWithItsModel(t *testing.T) {
 			}
 
 			first, _ := r.eraseKilledAt(d.IntN(35))
+			if d.oneIn(2) {
+				r.rollBackAroundAnotherRequest(first)
+			}
 			r.rollBackKilledAt(d.IntN(20), first)
 			r.wantNoCopies("after a rollback")
 			second, _ := r.eraseKilledAt(neverKilled)
