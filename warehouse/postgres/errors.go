@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dpctl/dpctl/warehouse"
 )
 
 // The SQLSTATE codes that dpctl acts on.
 const (
+	dependentObjectsExist  = "2BP01"
 	groupingError          = "42803"
 	insufficientPrivilege  = "42501"
 	invalidTableDefinition = "42P16"
@@ -33,6 +36,10 @@ func (e *serverError) Error() string {
 		text += "\nhint: " + e.hint
 	}
 	return text
+}
+
+func (e *serverError) Is(target error) bool {
+	return target == warehouse.ErrStillNeeded && e.code == dependentObjectsExist
 }
 
 // rowValue matches from the first quotation mark, in any of the server's languages, to the last, and all after a colon.

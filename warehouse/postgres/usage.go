@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,7 +34,7 @@ func (w *Warehouse) Usage(ctx context.Context, request warehouse.UsageRequest) (
 		return nil, fmt.Errorf("read the server's statistics: %w", err)
 	}
 	present := past.advance(seen)
-	if ledgerErr == nil {
+	if ledgerErr == nil && !request.ReadOnly {
 		ledgerErr = w.Load(ctx, warehouse.Load{Table: table, Columns: ledgerColumns, Rows: present.rows, Replace: true})
 	}
 
@@ -57,7 +58,7 @@ func (w *Warehouse) Usage(ctx context.Context, request warehouse.UsageRequest) (
 }
 
 func (r *counted) storage(existed time.Time) warehouse.Storage {
-	storage := warehouse.Storage{Bytes: r.bytes, Existed: existed, Creator: r.owner, LastScan: r.lastScanOfAny, Logical: !r.hasCounters()}
+	storage := warehouse.Storage{Bytes: r.bytes, Existed: existed, Creator: r.owner, LastScan: r.lastScanOfAny, Logical: !r.hasCounters(), Routines: r.namedBy}
 	if storage.Logical && r.inRoutine {
 		storage.Unseen = "a function may read it"
 	}
@@ -82,6 +83,9 @@ func (o *observation) gaps(lastLook time.Time) []string {
 		gaps = append(gaps, "Some statements' SQL is hidden from this role, so readers and views may be missed; grant it pg_read_all_stats.")
 	case o.evictions > 0:
 		gaps = append(gaps, "pg_stat_statements has evicted rare statements, whose readers and bytes are lost; raise pg_stat_statements.max.")
+	}
+	if slices.ContainsFunc(o.statements, func(s countedStatement) bool { return s.opaque }) {
+		gaps = append(gaps, "A DO, a CALL or a function that builds SQL can read anything: whenever one runs, every scan counts as a read, and the evidence for views starts again.")
 	}
 	if o.unavailable == "" {
 		gaps = append(gaps, "A statement of the same role and shape as one of dpctl's is taken for dpctl's, so give dpctl a role of its own.")
