@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -42,27 +41,10 @@ func (e *serverError) Is(target error) bool {
 	return target == warehouse.ErrStillNeeded && e.code == dependentObjectsExist
 }
 
-// rowValue matches from the first quotation mark, in any of the server's languages, to the last, and all after a colon.
-var rowValue = regexp.MustCompile(`(?s): .*|["«»„“].*["«»“”]`)
-
-func newServerError(refusal *pgconn.PgError) *serverError {
-	e := &serverError{code: refusal.Code, message: refusal.Message, detail: refusal.Detail, hint: refusal.Hint}
-	switch {
-	case refusal.Position > 0:
-		// The error points into the statement, so what it quotes is the user's SQL.
-	case strings.HasPrefix(e.code, "22"):
-		e.detail, e.hint = "", ""
-		e.message = rowValue.ReplaceAllStringFunc(e.message, func(value string) string {
-			if value[0] == ':' {
-				return ": [a row's value]"
-			}
-			return "[a row's value]"
-		})
-	case strings.HasPrefix(e.code, "23"):
-		e.detail = ""
-	case strings.HasPrefix(e.code, "P0"), strings.HasPrefix(e.code, "38"):
-		e.message, e.detail, e.hint = "a function raised an error; its text can hold a row's values, so it is only in the server's log", "", ""
-	}
+// newServerError takes isName, which says whether some text that the server quotes is a name and not a row's value.
+func newServerError(refusal *pgconn.PgError, isName func(string) bool) *serverError {
+	e := &serverError{code: refusal.Code}
+	e.message, e.detail, e.hint = withoutValues(refusal, isName)
 	switch {
 	case strings.Contains(e.hint, "CASCADE"):
 		e.hint = "dpctl never cascades: change or drop what depends on it first"
@@ -80,7 +62,7 @@ func explain(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return newServerError(refusal)
+		return newServerError(refusal, plainName.MatchString)
 	}
 	return err
 }

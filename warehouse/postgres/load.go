@@ -26,7 +26,7 @@ END $$`
 
 // Load copies rows into one of dpctl's own tables.
 func (w *Warehouse) Load(ctx context.Context, load warehouse.Load) error {
-	return w.runStatements(ctx, 0, func(ctx context.Context, conn *pgx.Conn) error {
+	return w.runStatements(ctx, 0, append([]string{qualified(load.Table)}, load.Columns...), func(ctx context.Context, conn *pgx.Conn) error {
 		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 			if err := ensureTable(ctx, tx, load); err != nil {
 				return err

@@ -19,7 +19,7 @@ import (
 // Query runs one statement in a read-only transaction, and passes each row on as it arrives.
 // Query, Transact, Load and Read may be called at the same time.
 func (w *Warehouse) Query(ctx context.Context, query warehouse.Query, visit warehouse.Visit) (columns []schema.Field, err error) {
-	err = w.runStatements(ctx, query.Timeout, func(ctx context.Context, conn *pgx.Conn) error {
+	err = w.runStatements(ctx, query.Timeout, []string{query.SQL}, func(ctx context.Context, conn *pgx.Conn) error {
 		if _, err := conn.Exec(ctx, "BEGIN READ ONLY"); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func columnsOf(types *pgtype.Map, fields []pgconn.FieldDescription) []schema.Fie
 
 // Transact runs statements, and returns how many rows each one changed.
 func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transaction) (changed []int64, err error) {
-	err = w.runStatements(ctx, transaction.Timeout, func(ctx context.Context, conn *pgx.Conn) error {
+	err = w.runStatements(ctx, transaction.Timeout, transaction.Statements, func(ctx context.Context, conn *pgx.Conn) error {
 		runAll := func(pgx.Tx) error {
 			for _, statement := range transaction.Statements {
 				tag, err := execute(ctx, conn, statement, transaction.Parameters).Close()
@@ -103,7 +103,8 @@ func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transact
 }
 
 // runStatements does some work on a borrowed session, and turns a refusal into a StatementError.
-func (w *Warehouse) runStatements(ctx context.Context, timeout time.Duration, work func(context.Context, *pgx.Conn) error) error {
+// That quotes only what the statements name.
+func (w *Warehouse) runStatements(ctx context.Context, timeout time.Duration, statements []string, work func(context.Context, *pgx.Conn) error) error {
 	return w.borrow(ctx, func(conn *pgx.Conn) error {
 		limited := ctx
 		if timeout > 0 {
@@ -123,7 +124,7 @@ func (w *Warehouse) runStatements(ctx context.Context, timeout time.Duration, wo
 		case !refused || refusal.SeverityUnlocalized != "ERROR":
 			return explain(ctx, err)
 		}
-		shown := newServerError(refusal)
+		shown := newServerError(refusal, namedIn(statements))
 		if shown.code == readOnlyTransaction {
 			shown.hint = ""
 		}

@@ -26,7 +26,7 @@ func (w *Warehouse) Usage(ctx context.Context, request warehouse.UsageRequest) (
 		return nil, ledgerErr
 	}
 	var seen *observation
-	err := w.runStatements(ctx, request.Timeout, func(ctx context.Context, conn *pgx.Conn) (err error) {
+	err := w.runStatements(ctx, request.Timeout, nil, func(ctx context.Context, conn *pgx.Conn) (err error) {
 		seen, err = observe(ctx, conn, request)
 		return err
 	})
