@@ -9,6 +9,7 @@ import (
 
 	"github.com/dpctl/dpctl/internal/git"
 	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/review"
 	"github.com/dpctl/dpctl/schema"
 )
@@ -47,12 +48,12 @@ func (a *app) missingProject() *project {
 }
 
 // commentOnPlan posts a plan. A nil result says that planning failed, so that an earlier plan does not pass for this one.
-func (p *project) commentOnPlan(ctx context.Context, result *planning.Result) error {
+func (p *project) commentOnPlan(ctx context.Context, result *planning.Result, data ...preview.Difference) error {
 	run, err := review.PullRequestRun(os.Getenv)
 	if err != nil {
 		return err
 	}
-	planned := review.Planned{Subject: p.subject(run)}
+	planned := review.Planned{Subject: p.subject(run), Data: data}
 	if result != nil {
 		planned.Plan, planned.Graph = result.Plan, result.Graph
 	}

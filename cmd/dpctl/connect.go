@@ -11,6 +11,7 @@ import (
 	"github.com/dpctl/dpctl/internal/localpg"
 	"github.com/dpctl/dpctl/internal/monitor"
 	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/sweep"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -35,6 +36,7 @@ type connection interface {
 type sqlDialect interface {
 	erase.Dialect
 	monitor.Dialect
+	preview.Dialect
 	sweep.Dialect
 }
 

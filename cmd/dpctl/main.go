@@ -75,6 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.BoolVar(&a.local, "local", false, "use a private PostgreSQL that dpctl runs for this project")
 	root.AddCommand(a.initCommand(), a.importCommand(), a.fmtCommand(), a.lintCommand(), a.lineageCommand(), a.planCommand(), a.applyCommand(), a.localCommand())
 	root.AddCommand(a.checkCommand(), a.runCommand(), a.sweepCommand(), a.keepCommand(), a.restoreCommand())
+	root.AddCommand(a.previewCommand(), a.diffCommand())
 	root.AddCommand(a.usageCommand(), a.eraseCommand(), a.exportCommand())
 	return root
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dpctl/dpctl/apply"
 	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/render"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -84,8 +85,11 @@ func (a *app) planCommand() *cobra.Command {
 	offline := command.Flags().Bool("offline", false, "compare with --base alone, with no connection")
 	detailed := command.Flags().Bool("detailed-exitcode", false, "exit 2 when changes are pending")
 	comment := command.Flags().Bool("comment", false, "in GitHub Actions, post the plan on the pull request")
+	diff := command.Flags().Bool("diff", false, "add to the comment what the branch does to a sample of the data")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		switch {
+		case *diff && (!*comment || *base == "" || *offline):
+			return errors.New("--diff needs --comment, --base REF and a connection; on a terminal, use dpctl diff --base REF")
 		case *offline && *base == "":
 			return errors.New("--offline needs something to compare with; add --base REF, such as --base origin/main")
 		case *offline && *out != "":
@@ -114,7 +118,11 @@ func (a *app) planCommand() *cobra.Command {
 			}
 		}
 		if *comment {
-			if err := p.commentOnPlan(command.Context(), result); err != nil {
+			var data []preview.Difference
+			if *diff && !p.diagnostics.HasErrors() {
+				data, err = a.diffForPlan(command.Context(), *base, flags.output)
+			}
+			if err := errors.Join(err, p.commentOnPlan(command.Context(), result, data...)); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dpctl/dpctl/apply"
+	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/render"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
@@ -46,6 +47,8 @@ type Planned struct {
 	Plan *plan.Plan
 	// Graph is nil if errors in the HCL kept the project from being compared with anything.
 	Graph *lineage.Graph
+	// Data is what the change does to a sample, if that was asked.
+	Data []preview.Difference
 }
 
 // planSections are the parts of a plan's comment, in order.
@@ -57,6 +60,7 @@ var planSections = []func(Planned, medium) section{
 	spreadSection,
 	warningSection,
 	changeSection,
+	dataSection,
 	driftSection,
 	diffSection,
 	workingSection,

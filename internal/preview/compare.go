@@ -1,0 +1,140 @@
+package preview
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// version holds the rows that one version of some SQL gave.
+type version struct {
+	fold    func(name string) string
+	rows    int
+	columns []*column
+	byName  map[string]*column
+}
+
+type column struct {
+	name    string
+	values  []*string
+	textual bool
+}
+
+func (v *version) column(name string) *column {
+	if v.byName == nil {
+		return nil
+	}
+	return v.byName[v.fold(name)]
+}
+
+func (v *version) add(name string) *column {
+	c := v.column(name)
+	if c == nil {
+		if c = (&column{name: name, values: make([]*string, v.rows)}); v.byName == nil {
+			v.byName = map[string]*column{}
+		}
+		v.columns, v.byName[v.fold(name)] = append(v.columns, c), c
+	}
+	return c
+}
+
+// read adds a row. 1.50 and 1.5 are one value.
+func (v *version) read(object string) {
+	v.rows++
+	for _, c := range v.columns {
+		c.values = append(c.values, nil)
+	}
+	gjson.Parse(object).ForEach(func(name, value gjson.Result) bool {
+		c, text := v.add(name.Str), value.Raw
+		switch value.Type {
+		case gjson.Null:
+			return true
+		case gjson.String:
+			text = value.Str
+		case gjson.Number:
+			if strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+				text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+			}
+		default:
+		}
+		c.values[v.rows-1], c.textual = &text, c.textual || value.Type != gjson.Number
+		return true
+	})
+}
+
+// identities spells some columns of each row as one text.
+func (v *version) identities(columns []string) []string {
+	identities := make([]string, v.rows)
+	for row := range identities {
+		var text []byte
+		for _, name := range columns {
+			if value := v.column(name).values[row]; value != nil {
+				text = strconv.AppendQuote(text, *value)
+			}
+			text = append(text, ',')
+		}
+		identities[row] = string(text)
+	}
+	return identities
+}
+
+// isKey is false of a declared key that this version lacks or repeats.
+func (v *version) isKey(key []string) bool {
+	if slices.ContainsFunc(key, func(name string) bool { return v.column(name) == nil }) {
+		return false
+	}
+	return len(slices.Compact(slices.Sorted(slices.Values(v.identities(key))))) == v.rows
+}
+
+// compare counts rows by the columns that both versions have, so that a new column does not make every row differ.
+func (d *Difference) compare(before, after *version, keys [][]string, masked func(column string) bool) {
+	var shared []string
+	for _, c := range after.columns {
+		if before.column(c.name) != nil {
+			shared = append(shared, c.name)
+		}
+	}
+	identity := shared
+	if i := slices.IndexFunc(keys, func(key []string) bool { return before.isKey(key) && after.isKey(key) }); i >= 0 {
+		d.Key, identity = keys[i], keys[i]
+	}
+	unmatched, changes := map[string][]int{}, map[string]int{}
+	for row, id := range before.identities(identity) {
+		unmatched[id] = append(unmatched[id], row)
+	}
+	for row, id := range after.identities(identity) {
+		if len(unmatched[id]) == 0 {
+			d.Added++
+			continue
+		}
+		old, changed := unmatched[id][0], false
+		unmatched[id] = unmatched[id][1:]
+		for _, name := range shared {
+			if a, b := before.column(name).values[old], after.column(name).values[row]; (a == nil) != (b == nil) || a != nil && *a != *b {
+				changes[name], changed = changes[name]+1, true
+			}
+		}
+		if changed {
+			d.Changed++
+		}
+	}
+	d.Before, d.After, d.Removed = before.rows, after.rows, before.rows-(after.rows-d.Added)
+
+	dropped := slices.DeleteFunc(slices.Clone(before.columns), func(c *column) bool { return after.column(c.name) != nil })
+	for _, c := range slices.Concat(after.columns, dropped) {
+		shift := Shift{c.name, before.column(c.name).profile(masked), after.column(c.name).profile(masked), changes[c.name]}
+		if shift.Changed > 0 || !reflect.DeepEqual(shift.Before, shift.After) {
+			d.Columns = append(d.Columns, shift)
+		}
+	}
+}
+
+func (c *column) profile(masked func(column string) bool) *Profile {
+	if c == nil {
+		return nil
+	}
+	return new(profile(c.name, c.values, !c.textual, masked(c.name)))
+}

@@ -1,0 +1,144 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Difference is what a change does to the rows of one object, on a sample.
+type Difference struct {
+	Object string `json:"object"`
+	// Skipped says why the two versions could not be compared. The counts then mean nothing.
+	Skipped string `json:"skipped,omitempty"`
+	// Key matched the rows. Without one, a changed row counts as one removed and one added.
+	Key     []string  `json:"key"`
+	Before  int       `json:"rows_before"`
+	After   int       `json:"rows_after"`
+	Added   int       `json:"added"`
+	Removed int       `json:"removed"`
+	Changed int       `json:"changed"`
+	Columns []Shift   `json:"columns"` // only those that differ
+	Tables  []Account `json:"tables"`
+}
+
+// Shift is a column before and after. Either is nil if that version lacks the column.
+type Shift struct {
+	Name   string   `json:"name"`
+	Before *Profile `json:"before"`
+	After  *Profile `json:"after"`
+	// Changed counts the rows, matched by the key, in which this column differs.
+	Changed int `json:"changed"`
+}
+
+// Diff compares each object whose SQL changed, and all that are built from those, in the order of their dependencies.
+func (s *Sampler) Diff(ctx context.Context, base, head plan.Input) ([]Difference, error) {
+	differences := []Difference{}
+	for _, name := range affected(base, head) {
+		d := Difference{Object: name.String(), Key: []string{}, Columns: []Shift{}, Tables: []Account{}}
+		if err := s.diff(ctx, [2]plan.Input{base, head}, name, &d); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			d.Skipped = err.Error()
+		}
+		differences = append(differences, d)
+	}
+	return differences, nil
+}
+
+func hasSQL(n *lineage.Node) bool {
+	return n != nil && n.Object != nil && n.Object.Managed() && n.Object.SQL != nil
+}
+
+func affected(base, head plan.Input) (names []schema.Name) {
+	changed := map[schema.Name]bool{}
+	for _, old := range base.Graph.Nodes {
+		if hasSQL(old) && !hasSQL(head.Graph.Node(old.Name)) {
+			changed[old.Name], names = true, append(names, old.Name)
+		}
+	}
+	for _, node := range head.Graph.Nodes {
+		if !hasSQL(node) {
+			continue
+		}
+		old := base.Graph.Node(node.Name)
+		edited := !hasSQL(old) || old.Object.SQL.Text != node.Object.SQL.Text && !lineage.SameQuery(head.Project.Warehouse.Dialect, old.Query, node.Query)
+		if edited || slices.ContainsFunc(node.Reads, func(read schema.Name) bool { return changed[read] }) {
+			changed[node.Name], names = true, append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// diff runs both versions in one statement, so that they see the same rows and the same time of day.
+func (s *Sampler) diff(ctx context.Context, inputs [2]plan.Input, name schema.Name, d *Difference) error {
+	q, sql := s.newQuery(inputs[1]), ""
+	var versions [2]version
+	for _, i := range []int{1, 0} { // a table takes its planned columns from the first version that reads it
+		in := inputs[i]
+		node := in.Graph.Node(name)
+		if !hasSQL(node) {
+			if node != nil && in.Project.Object(name) != nil {
+				return fmt.Errorf("only one version of %s is built from SQL", name)
+			}
+			continue
+		}
+		relation, err := q.inline(in, name)
+		if err != nil {
+			return err
+		}
+		if sql != "" {
+			sql += "\nUNION ALL "
+		}
+		sql += fmt.Sprintf("(SELECT %d AS dpctl_version, %s AS dpctl_json FROM %s AS dpctl_row LIMIT %d)", i, s.SQL.RowJSON("dpctl_row"), relation, MostRows+1)
+		versions[i].fold = q.fold
+		for _, column := range node.Columns {
+			versions[i].add(column.Name)
+		}
+	}
+	if err := q.sample(ctx); err != nil {
+		return err
+	}
+	d.Tables = q.accounts()
+	_, err := s.run(ctx, q.with(q.views, sql), func(row []warehouse.Value) error {
+		v := &versions[0]
+		if row[0].Text == "1" {
+			v = &versions[1]
+		}
+		if v.read(row[1].Text); v.rows > MostRows {
+			return fmt.Errorf("it gives more than %d rows from the sample; lower --rows", MostRows)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	d.compare(&versions[0], &versions[1], uniqueKeys(inputs[1].Project, name), func(column string) bool {
+		return !s.ShowPII && slices.ContainsFunc([]int{0, 1}, func(i int) bool { return versions[i].column(column) != nil && !mayShow(inputs[i], name, column) })
+	})
+	return nil
+}
+
+// uniqueKeys returns an object's primary key, and the keys that checks hold unique in all of its rows.
+func uniqueKeys(p *schema.Project, name schema.Name) (keys [][]string) {
+	if o := p.Object(name); o != nil && len(o.PrimaryKey) > 0 {
+		keys = append(keys, o.PrimaryKey)
+	}
+	for _, check := range p.Checks {
+		for _, assertion := range check.Assertions {
+			if check.On == name && check.Where == nil && assertion.Kind == schema.Unique {
+				var key []string
+				for _, column := range assertion.Columns {
+					key = append(key, column.Text)
+				}
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}

@@ -1,0 +1,132 @@
+package preview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// query is one statement in the making: the samples of some tables, and the definitions that read them.
+type query struct {
+	*Sampler
+	in     plan.Input
+	tables []*table
+	views  []string // items of WITH, each after those that it reads
+	names  map[*lineage.Node]string
+	// joins holds those of each definition.
+	joins [][]join
+}
+
+func (s *Sampler) newQuery(in plan.Input) *query {
+	return &query{Sampler: s, in: in, names: map[*lineage.Node]string{}}
+}
+
+// isDefined reports whether the project's own SQL gives all of an object's rows.
+func isDefined(n *lineage.Node) bool {
+	return n != nil && n.Object != nil && n.Object.Managed() && n.Object.SQL != nil && !n.HasParameters && !n.ReadsItself
+}
+
+func canRun(n *lineage.Node, name schema.Name) error {
+	switch {
+	case n == nil || n.Object == nil:
+		return fmt.Errorf("the project declares no view or table %s", name)
+	case !n.Object.Managed() || n.Object.SQL == nil:
+		return fmt.Errorf("dpctl builds %s from no SQL; choose a view, or a table that has sql", name)
+	case !isDefined(n):
+		return fmt.Errorf("the SQL of %s takes parameters or reads its own table, so it cannot run by itself", name)
+	case n.Query == "" || !n.ReadsKnown || n.AssumedReads() != nil:
+		return fmt.Errorf("dpctl cannot parse the SQL of %s, so it cannot sample what that reads; run dpctl lint", name)
+	}
+	return nil
+}
+
+// inline adds a definition, after all that it reads, and returns the name by which the statement knows it.
+func (q *query) inline(in plan.Input, name schema.Name) (string, error) {
+	node := in.Graph.Node(name)
+	if relation, seen := q.names[node]; seen {
+		if relation == "" {
+			return "", fmt.Errorf("%s reads itself through a cycle; run dpctl lint", name)
+		}
+		return relation, nil
+	}
+	if err := canRun(node, name); err != nil {
+		return "", err
+	}
+	q.names[node] = ""
+	relations := map[schema.Name]string{}
+	for _, read := range node.Reads {
+		var err error
+		if isDefined(in.Graph.Node(read)) {
+			relations[read], err = q.inline(in, read)
+		} else {
+			relations[read], err = q.read(in, node, read)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	sql := node.Rewrite(func(read schema.Name) (string, bool) {
+		return "SELECT * FROM " + relations[read], relations[read] != ""
+	})
+	q.names[node] = fmt.Sprintf("dpctl_view_%d", len(q.views)+1)
+	q.views = append(q.views, q.names[node]+" AS (\n"+sql+"\n)")
+	q.joins = append(q.joins, q.joinsOf(in.Graph, node))
+	return q.names[node], nil
+}
+
+// read notes that a definition reads a stored table, and returns the name of its sample, or "" if it cannot have one.
+func (q *query) read(in plan.Input, reader *lineage.Node, name schema.Name) (string, error) {
+	t := q.table(name)
+	if t == nil {
+		var err error
+		if t, err = q.newTable(in, name); err != nil {
+			return "", err
+		}
+		q.tables = append(q.tables, t)
+	}
+	for _, use := range reader.Uses {
+		if column, _, _ := strings.Cut(use.Column, "."); use.Object == name {
+			t.used[q.fold(column)] = true
+		}
+	}
+	t.allUsed = t.allUsed || !reader.Complete
+	if reason := needsRealTable(reader, t); reason != "" {
+		t.unsampled = reason
+		return "", nil
+	}
+	t.rewritten = true
+	return t.relation, nil
+}
+
+// needsRealTable says why no subquery can stand in for a table.
+func needsRealTable(reader *lineage.Node, t *table) string {
+	switch {
+	case !slices.ContainsFunc(reader.References, func(r lineage.Reference) bool { return r.Name == t.name }) || strings.HasSuffix(t.name.Object, "*"):
+		return "a wildcard names it"
+	case t.live != nil && t.live.Partition != nil && t.live.Partition.Column == "" && strings.Contains(strings.ToUpper(reader.Query), "_PARTITION"):
+		return "the SQL reads its ingestion time"
+	}
+	return ""
+}
+
+func (q *query) table(name schema.Name) *table {
+	if i := slices.IndexFunc(q.tables, func(t *table) bool { return t.name == name }); i >= 0 {
+		return q.tables[i]
+	}
+	return nil
+}
+
+func (q *query) fold(column string) string { return q.in.Project.Warehouse.Dialect.FoldColumn(column) }
+
+// with puts the samples, and some definitions, before a query.
+func (q *query) with(views []string, sql string) string {
+	var items []string
+	for _, t := range q.tables {
+		items = append(items, t.steps...)
+	}
+	return "WITH " + strings.Join(append(items, views...), ",\n") + "\n" + sql
+}

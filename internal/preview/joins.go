@@ -1,0 +1,87 @@
+package preview
+
+import (
+	"slices"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// side is a key of a stored table.
+type side struct {
+	table *table
+	key   []schema.Field
+}
+
+func (s side) equal(other side) bool {
+	return s.table == other.table && slices.EqualFunc(s.key, other.key, schema.Field.Equal)
+}
+
+// join matches the rows of two stored tables.
+type join struct {
+	from, to side
+	// copies is how often the SQL names a table that it joins to itself.
+	copies int
+}
+
+func (j join) reversed() join { return join{j.to, j.from, j.copies} }
+
+// joinsOf follows a definition's join keys through the definitions beneath it, down to stored columns.
+func (q *query) joinsOf(graph *lineage.Graph, node *lineage.Node) (joins []join) {
+	for _, written := range node.Joins {
+		first, copies := len(joins), 0
+		for _, reference := range node.References {
+			if reference.Name == written.Left[0].Object {
+				copies++
+			}
+		}
+		for i := range written.Left {
+			left, leftColumn := q.origin(graph, written.Left[i])
+			right, rightColumn := q.origin(graph, written.Right[i])
+			if left == nil || right == nil {
+				continue
+			}
+			// The parts of a compound key may come from several tables.
+			at := slices.IndexFunc(joins[first:], func(j join) bool { return j.from.table == left && j.to.table == right })
+			if at < 0 {
+				at, joins = len(joins)-first, append(joins, join{side{table: left}, side{table: right}, max(copies, 2)})
+			}
+			j := &joins[first+at]
+			j.from.key, j.to.key = append(j.from.key, leftColumn), append(j.to.key, rightColumn)
+		}
+	}
+	return joins
+}
+
+// origin returns the stored column whose values a column repeats. The table is nil if there is none.
+func (q *query) origin(graph *lineage.Graph, ref lineage.ColumnRef) (*table, schema.Field) {
+	for node := graph.Node(ref.Object); isDefined(node); node = graph.Node(ref.Object) {
+		i := slices.IndexFunc(node.Columns, func(c lineage.Column) bool { return q.fold(c.Name) == q.fold(ref.Column) })
+		if i < 0 || !node.Columns[i].Unchanged {
+			return nil, schema.Field{}
+		}
+		ref = node.Columns[i].From[0]
+	}
+	if t := q.table(ref.Object); t != nil && t.rewritten {
+		if column, exists := q.column(t, ref.Column); exists {
+			return t, column
+		}
+	}
+	return nil, schema.Field{}
+}
+
+// links returns every join in both directions. Two tables that meet on one key of a whole table also meet each other.
+func (q *query) links() (links []join) {
+	for _, j := range slices.Concat(q.joins...) {
+		links = append(links, j, j.reversed())
+	}
+	direct := slices.Clone(links)
+	for _, a := range direct {
+		for _, b := range direct {
+			if a.to.table.whole && a.to.equal(b.from) && a.from.table != b.to.table {
+				links = append(links, join{from: a.from, to: b.to})
+			}
+		}
+	}
+	return links
+}

@@ -1,0 +1,49 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+)
+
+const mask = "***"
+
+// mayShow reports whether lineage shows that a column holds no personal data.
+func mayShow(in plan.Input, object schema.Name, name string) bool {
+	column := columnOf(in, lineage.ColumnRef{Object: object, Column: name})
+	return column != nil && !column.PII && isTraced(in, lineage.ColumnRef{Object: object, Column: name}, map[lineage.ColumnRef]bool{})
+}
+
+// isTraced reports whether all that flows into a column comes from blocks, where someone could have marked it as pii.
+func isTraced(in plan.Input, ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool) bool {
+	if seen[ref] {
+		return true // any doubt about it ends the search
+	}
+	seen[ref] = true
+	object, column := in.Project.Object(ref.Object), columnOf(in, ref)
+	if object == nil || column == nil {
+		return false
+	}
+	if slices.ContainsFunc(object.Columns, func(block *schema.Column) bool { return block.NotPII != "" && block.Name == column.Name }) {
+		return true
+	}
+	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !isTraced(in, from, seen) })
+}
+
+// columnOf returns a column, or the one that holds a field.
+func columnOf(in plan.Input, ref lineage.ColumnRef) *lineage.Column {
+	node, fold := in.Graph.Node(ref.Object), in.Project.Warehouse.Dialect.FoldColumn
+	if node == nil {
+		return nil
+	}
+	outermost, _, _ := strings.Cut(ref.Column, ".")
+	for _, name := range []string{ref.Column, outermost} {
+		if i := slices.IndexFunc(node.Columns, func(c lineage.Column) bool { return fold(c.Name) == fold(name) }); i >= 0 {
+			return &node.Columns[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,205 @@
+package preview
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/dpctl/dpctl/internal/render"
+)
+
+// Print writes the first rows, and a profile of each column over all of them.
+func (r *Result) Print(out *render.Printer, shown int) {
+	rows, profiles := [][]string{nil}, [][]string{{"column", "nulls", "distinct", "range", "histogram"}}
+	for _, p := range r.Columns {
+		rows[0] = append(rows[0], p.Name)
+		profiles = append(profiles, []string{p.Name, strconv.Itoa(p.Nulls), strconv.Itoa(p.Distinct), p.span(), bars(p.Histogram)})
+	}
+	for _, row := range r.Rows[:min(shown, len(r.Rows))] {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			if cells[i] = "NULL"; cell != nil {
+				cells[i] = shorten(*cell)
+			}
+		}
+		rows = append(rows, cells)
+	}
+	printTable(out, rows)
+	out.Blank()
+	printTable(out, profiles)
+	out.Blank()
+	out.Line(render.Bold, "%s: %s, %d shown.", r.Object, render.Count(len(r.Rows), "row"), len(rows)-1)
+	for _, caveat := range r.Caveats() {
+		out.Line(render.Yellow, "%s", caveat)
+	}
+}
+
+// Caveats say what the rows must not be taken for.
+func (r *Result) Caveats() (caveats []string) {
+	if slices.ContainsFunc(r.Tables, func(t Account) bool { return !t.Whole }) {
+		caveats = append(caveats, "These rows come from a sample. Counts, sums and other aggregates are of the sample, not of the full data.")
+	}
+	for _, t := range r.Tables {
+		if t.Filter != "" {
+			caveats = append(caveats, fmt.Sprintf("Of %s, only rows with %s were read. --where sets that.", t.Table, t.Filter))
+		}
+	}
+	if r.Truncated {
+		caveats = append(caveats, fmt.Sprintf("The SQL gave more than %d rows, and the rest were left out.", MostRows))
+	}
+	if slices.ContainsFunc(r.Columns, func(p Profile) bool { return p.Masked }) {
+		caveats = append(caveats, mask+" hides personal data, and what lineage cannot trace to a declared block. --show-pii shows it.")
+	}
+	return caveats
+}
+
+// Explain writes how each table was sampled, and the SQL.
+func (r *Result) Explain(out *render.Printer) {
+	for _, t := range r.Tables {
+		out.Line(render.Plain, "-- %s: %s", t.Table, t.Method)
+	}
+	for line := range strings.Lines(r.SQL) {
+		out.Line(render.Faint, "%s", strings.TrimRight(line, "\r\n"))
+	}
+	out.Blank()
+}
+
+// WriteCSV writes every row. NULL is empty, and an apostrophe keeps a spreadsheet from running text as a formula.
+func (r *Result) WriteCSV(w io.Writer) error {
+	inert := func(text string) string {
+		if _, err := strconv.ParseFloat(text, 64); err != nil && strings.IndexAny(text, "=+-@\t\r") == 0 {
+			return "'" + text
+		}
+		return text
+	}
+	records := [][]string{nil}
+	for _, p := range r.Columns {
+		records[0] = append(records[0], inert(p.Name))
+	}
+	for _, row := range r.Rows {
+		record := make([]string, len(row))
+		for i, cell := range row {
+			if cell != nil {
+				record[i] = inert(*cell)
+			}
+		}
+		records = append(records, record)
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
+// PrintDiff writes each object's counts, and the columns that differ.
+func PrintDiff(out *render.Printer, differences []Difference) {
+	if len(differences) == 0 {
+		out.Line(render.Plain, "No view or table has changed SQL.")
+		return
+	}
+	for _, d := range differences {
+		if d.Skipped != "" {
+			out.Line(render.Red, "%s: not compared: %s", d.Object, d.Skipped)
+			continue
+		}
+		matched := " (no unique key, so a changed row is one removed and one added)"
+		if len(d.Key) > 0 {
+			matched = fmt.Sprintf(", %d changed (by %s)", d.Changed, strings.Join(d.Key, ", "))
+		}
+		out.Line(render.Bold, "%s: %d → %d rows, %d added, %d removed%s", d.Object, d.Before, d.After, d.Added, d.Removed, matched)
+		if d.Before+d.After == 0 {
+			out.Line(render.Yellow, "  The sample gives no rows, so it shows nothing of this change. Try more --rows, or --where.")
+		}
+		rows := [][]string{{"", "column", "changed", "nulls", "distinct", "range", "mean"}}
+		for _, s := range d.Columns {
+			rows = append(rows, []string{"", s.Name + s.fate(), strconv.Itoa(s.Changed),
+				s.show(func(p *Profile) string { return strconv.Itoa(p.Nulls) }), s.show(func(p *Profile) string { return strconv.Itoa(p.Distinct) }),
+				s.show((*Profile).span), s.show((*Profile).mean)})
+		}
+		if len(rows) > 1 {
+			printTable(out, rows)
+		}
+	}
+	out.Blank()
+	out.Line(render.Yellow, "These counts are of a sample. A change to other rows does not show here.")
+}
+
+func (s Shift) fate() string {
+	switch {
+	case s.Before == nil:
+		return " (new)"
+	case s.After == nil:
+		return " (removed)"
+	}
+	return ""
+}
+
+func (s Shift) show(figure func(*Profile) string) string {
+	var figures []string
+	for _, p := range []*Profile{s.Before, s.After} {
+		if p != nil {
+			figures = append(figures, figure(p))
+		}
+	}
+	return strings.Join(slices.Compact(figures), " → ")
+}
+
+func (p *Profile) span() string {
+	switch {
+	case p.Masked:
+		return mask
+	case p.Min == nil:
+		return ""
+	}
+	return shorten(*p.Min) + " to " + shorten(*p.Max)
+}
+
+func (p *Profile) mean() string {
+	if p.Mean == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*p.Mean, 'g', 7, 64)
+}
+
+func bars(counts []int) string {
+	heights := []rune("·▁▂▃▄▅▆▇█")
+	drawn := make([]rune, len(counts))
+	for i, n := range counts {
+		most := slices.Max(counts)
+		drawn[i] = heights[(n*(len(heights)-1)+most-1)/most]
+	}
+	return string(drawn)
+}
+
+func shorten(text string) string {
+	const widest = 40
+	for clusters, width := uniseg.NewGraphemes(text), 0; clusters.Next(); {
+		if width += max(1, clusters.Width()); width > widest {
+			end, _ := clusters.Positions()
+			return text[:end] + "…"
+		}
+	}
+	return text
+}
+
+// printTable aligns by the columns of a terminal, of which a character can take two. The first row is the heading.
+func printTable(out *render.Printer, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = strings.ReplaceAll(render.Clean(row[i]), "\t", " ")
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i]))
+		}
+	}
+	style := render.Bold
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", 2+widths[i]-uniseg.StringWidth(cell)))
+		}
+		out.Line(style, "%s", strings.TrimRight(line.String(), " "))
+		style = render.Plain
+	}
+}
