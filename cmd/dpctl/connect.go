@@ -12,6 +12,7 @@ import (
 	"github.com/dpctl/dpctl/internal/monitor"
 	"github.com/dpctl/dpctl/internal/planning"
 	"github.com/dpctl/dpctl/internal/preview"
+	"github.com/dpctl/dpctl/internal/refresh"
 	"github.com/dpctl/dpctl/internal/sweep"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -37,6 +38,7 @@ type sqlDialect interface {
 	erase.Dialect
 	monitor.Dialect
 	preview.Dialect
+	refresh.Dialect
 	sweep.Dialect
 }
 

@@ -1,0 +1,113 @@
+// Package refresh rebuilds the rows of tables that have SQL, and of materialized views.
+package refresh
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/internal/erase"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Dialect is the SQL that refreshing needs.
+type Dialect interface {
+	erase.Dialect
+	dialect.Rebuilds
+}
+
+// Refresher works on one warehouse, whose lock its caller holds. Its Input needs the project, the rules and the clock.
+type Refresher struct {
+	plan.Input
+	Warehouse erase.Warehouse
+	SQL       Dialect
+	Progress  func(string)
+}
+
+// Status says what became of an object.
+type Status string
+
+// The statuses.
+const (
+	Planned   Status = "planned"
+	Refreshed Status = "refreshed"
+	Refused   Status = "refused"
+	Failed    Status = "failed"
+	Skipped   Status = "skipped"
+	// Unknown means that the warehouse never answered, so the object has either all its old rows or all its new ones.
+	Unknown Status = "unknown"
+)
+
+// Task is the refresh of one object.
+type Task struct {
+	Object  schema.Name `json:"object"`
+	Kind    string      `json:"kind"`
+	Status  Status      `json:"status"`
+	Message string      `json:"message,omitempty"`
+	Rows    *int64      `json:"rows,omitempty"`   // of a table
+	Erased  int64       `json:"erased,omitempty"` // the rows that the ledger deleted or masked
+
+	node    *lineage.Node
+	after   []*Task
+	sources []schema.Name // the stored objects that it reads, directly or through views
+	columns []string      // quoted; those of the table that query fills, in its order
+	query   string
+	done    chan struct{}
+}
+
+// Count returns the number of tasks that have a status.
+func Count(tasks []*Task, status Status) (n int) {
+	for _, t := range tasks {
+		if t.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// skipIfBehind skips a task if something that it reads is not, and will not be, up to date.
+func (t *Task) skipIfBehind() {
+	i := slices.IndexFunc(t.after, func(earlier *Task) bool { return earlier.Status != Planned && earlier.Status != Refreshed })
+	if i >= 0 && t.Status == Planned {
+		t.Status, t.Message = Skipped, fmt.Sprintf("it reads %s, which was not refreshed", t.after[i].Object)
+	}
+}
+
+// Run carries out the planned tasks, each as soon as all that it reads is done, and some number at a time.
+func (r *Refresher) Run(ctx context.Context, tasks []*Task, screen *erase.Screen, atOnce int) {
+	var running sync.WaitGroup
+	var reporting sync.Mutex
+	slots, finished, total := make(chan struct{}, atOnce), 0, Count(tasks, Planned)
+	for _, t := range tasks {
+		if t.done = make(chan struct{}); t.Status != Planned {
+			close(t.done)
+			continue
+		}
+		running.Go(func() {
+			defer close(t.done)
+			for _, earlier := range t.after {
+				<-earlier.done
+			}
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			began := time.Now()
+			if t.skipIfBehind(); t.Status == Planned && ctx.Err() != nil {
+				t.Status, t.Message = Skipped, "the run was interrupted"
+			}
+			if t.Status == Planned {
+				r.Progress("Refreshing " + t.Object.String())
+				r.build(ctx, t, screen)
+			}
+			reporting.Lock()
+			defer reporting.Unlock()
+			finished++
+			r.Progress(fmt.Sprintf("[%d/%d] %s %s (%s)", finished, total, t.Status, t.Object, time.Since(began).Round(100*time.Millisecond)))
+		})
+	}
+	running.Wait()
+}

@@ -1,0 +1,168 @@
+package refresh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+func refreshable(o *schema.Object) bool {
+	return o != nil && o.SQL != nil && (o.Kind == schema.KindTable || o.Kind == schema.KindView && o.Materialized)
+}
+
+// Select returns the objects that some names stand for. No names stand for all that can be refreshed.
+func Select(project *schema.Project, names []string) (selected []schema.Name, err error) {
+	var all []string
+	for _, o := range project.Objects {
+		if !refreshable(o) {
+			continue
+		}
+		if all = append(all, o.Name.String()); len(names) == 0 {
+			selected = append(selected, o.Name)
+		}
+	}
+	for _, text := range names {
+		name, err := project.Warehouse.ParseName(text)
+		switch {
+		case err != nil || project.Object(name) == nil:
+			return nil, fmt.Errorf("no block declares %s.%s", text, schema.DidYouMean(text, all))
+		case !refreshable(project.Object(name)):
+			return nil, fmt.Errorf("%s is neither a table block with sql nor a materialized view, so there is nothing to refresh", name)
+		}
+		selected = append(selected, name)
+	}
+	return selected, nil
+}
+
+// Survey returns a task for each selected object, after those that it reads. It writes nothing.
+func (r *Refresher) Survey(ctx context.Context, selected []schema.Name) ([]*Task, error) {
+	result, err := planning.Connected(ctx, r.Warehouse, planning.Request{Input: r.Input})
+	if err != nil {
+		return nil, err
+	}
+	r.Input = result.Input
+	unapplied := unappliedIn(result.Plan)
+
+	tasks, byName := []*Task{}, map[schema.Name]*Task{}
+	for _, node := range r.Graph.Nodes {
+		if node.Object == nil || !slices.Contains(selected, node.Name) {
+			continue
+		}
+		t := &Task{Object: node.Name, Kind: string(warehouse.Table), Status: Planned, node: node}
+		if node.Object.Materialized {
+			t.Kind = string(warehouse.MaterializedView)
+		}
+		var views []*lineage.Node
+		t.sources, views = r.upstream(node)
+		for _, name := range t.sources {
+			if earlier := byName[name]; earlier != nil {
+				t.after = append(t.after, earlier)
+			}
+		}
+		t.refuse(cmp.Or(r.unsafeSQL(t, views), r.mismatch(t, views, unapplied)))
+		tasks, byName[node.Name] = append(tasks, t), t
+	}
+	if err := r.prepareTables(ctx, tasks); err != nil {
+		return nil, err
+	}
+	for _, t := range tasks {
+		t.skipIfBehind()
+	}
+	return tasks, nil
+}
+
+func (t *Task) refuse(reason string) {
+	if reason != "" {
+		t.Status, t.Message = Refused, reason
+	}
+}
+
+// upstream returns the stored objects that a node gets its rows from, and the views on the way. A materialized view
+// is both, since it hands on whatever it was last given.
+func (r *Refresher) upstream(node *lineage.Node) (stored []schema.Name, views []*lineage.Node) {
+	seen := map[schema.Name]bool{}
+	for queue := slices.Clone(node.Reads); len(queue) > 0; queue = queue[1:] {
+		name := queue[0]
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		read, kind := r.Graph.Node(name), warehouse.Table
+		if live := r.Snapshot.Objects[name]; live != nil {
+			kind, queue = live.Kind, append(queue, live.Ancestors...) // a partition's rows are its table's
+		} else if read != nil && read.Kind == schema.KindView {
+			kind = warehouse.View
+		}
+		if kind != warehouse.View {
+			stored = append(stored, name)
+		}
+		if read != nil && (kind == warehouse.View || kind == warehouse.MaterializedView) {
+			views, queue = append(views, read), append(queue, read.Reads...)
+		}
+	}
+	return stored, views
+}
+
+// unsafeSQL says why a full rebuild from an object's SQL could lose rows, or gives "".
+func (r *Refresher) unsafeSQL(t *Task, views []*lineage.Node) string {
+	const advice = "; load it with a job of your own"
+	switch {
+	case t.node.ReadsItself || slices.Contains(t.sources, t.Object):
+		return "its SQL reads its own rows, which a full rebuild would damage" + advice
+	case t.node.HasParameters:
+		return "its SQL takes parameters, so it gives only a part of the rows" + advice
+	case slices.ContainsFunc(r.Graph.Cycles, func(cycle []schema.Name) bool { return slices.Contains(cycle, t.Object) }):
+		return "it is made from something that is made from it, which a full rebuild would damage" + advice
+	case t.node.Query == "":
+		return "its SQL is not one query; see dpctl lint"
+	}
+	for _, node := range append([]*lineage.Node{t.node}, views...) {
+		if !node.ReadsKnown && node.Object != nil && node.Object.SQL != nil {
+			return fmt.Sprintf("dpctl cannot tell what %s reads; give it assume_reads", node.Name)
+		}
+	}
+	return ""
+}
+
+// unappliedIn returns the objects that are not as their blocks declare. A stale footer, which only lists an object's
+// readers, does not count.
+func unappliedIn(p *plan.Plan) map[string]string {
+	reasons := map[string]string{}
+	for _, c := range p.Changes {
+		if c.Action != plan.Update || len(c.Details) == 0 || slices.ContainsFunc(c.Details, func(d plan.Detail) bool { return d.Attribute != plan.Footer }) {
+			reasons[c.Object.String()] = fmt.Sprintf("%s is not as its block declares; run dpctl apply first", c.Object)
+		}
+	}
+	for _, f := range p.Findings {
+		if f.Severity == schema.Error && slices.Contains([]string{plan.RuleRefused, plan.RuleInvalidSQL, plan.RuleMissing}, f.Rule) {
+			reasons[f.Object] = f.Message + "; see dpctl plan"
+		}
+	}
+	return reasons
+}
+
+// mismatch says why the live object, or a view that it reads, is not the one that the project declares, or gives "".
+func (r *Refresher) mismatch(t *Task, views []*lineage.Node, unapplied map[string]string) string {
+	switch live := r.Snapshot.Objects[t.Object]; {
+	case live == nil && r.Snapshot.Unreadable[t.Object] != "":
+		return "it cannot be read: " + r.Snapshot.Unreadable[t.Object]
+	case live == nil:
+		return "it is not in the warehouse; run dpctl apply first"
+	case live.Mark != "" && live.Mark != r.Project.Warehouse.Name:
+		return "it belongs to the repository " + live.Mark
+	case live.Mark == "":
+		return "this project does not own it yet; run dpctl apply first"
+	}
+	reason := unapplied[t.Object.String()]
+	for _, view := range views {
+		reason = cmp.Or(reason, unapplied[view.Name.String()])
+	}
+	return reason
+}

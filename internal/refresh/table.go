@@ -1,0 +1,119 @@
+package refresh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/internal/catalog"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// prepareTables works out the query of each planned table, and refuses those whose rows cannot be replaced.
+func (r *Refresher) prepareTables(ctx context.Context, tasks []*Task) error {
+	tables := slices.DeleteFunc(slices.Clone(tasks), func(t *Task) bool { return t.Status != Planned || t.node.Object.Materialized })
+	if len(tables) == 0 {
+		return nil
+	}
+	var queries []string
+	for _, t := range tables {
+		queries = append(queries, t.node.Query)
+	}
+	verdicts, err := r.Warehouse.DryRun(ctx, queries)
+	if err != nil {
+		return err
+	}
+	for i, t := range tables {
+		reason, err := r.sideEffect(ctx, t.Object)
+		if err == nil && reason == "" {
+			reason, err = r.matchColumns(ctx, t, verdicts[i])
+		}
+		if t.refuse(reason); err != nil {
+			t.Status, t.Message = Failed, err.Error()
+		}
+	}
+	return ctx.Err()
+}
+
+// sideEffect says how deleting a table's rows would change others that no refresh puts back, or gives "".
+func (r *Refresher) sideEffect(ctx context.Context, table schema.Name) (string, error) {
+	keys, err := catalog.ForeignKeys(ctx, r.Warehouse, r.SQL, table)
+	if err != nil {
+		return "", err
+	}
+	for _, key := range keys {
+		if key.OnDelete != catalog.Restrict {
+			return fmt.Sprintf("the foreign key %s (ON DELETE %s) would change rows of %s; make it NO ACTION", key.Name, key.OnDelete, key.Child), nil
+		}
+	}
+	heirs, err := catalog.Rows(ctx, r.Warehouse, r.SQL.Heirs(), catalog.Table(r.SQL, table))
+	if len(heirs) > 0 {
+		return heirs[0][0] + " inherits from it, and would lose its rows", err
+	}
+	return "", err
+}
+
+// matchColumns pairs the SQL's columns with the table's by name, since apply adds a column last wherever the SQL has it.
+func (r *Refresher) matchColumns(ctx context.Context, t *Task, verdict warehouse.DryRun) (refusal string, err error) {
+	if len(verdict.Columns) == 0 {
+		return "its SQL cannot run: " + cmp.Or(verdict.Invalid, verdict.Unknown, "it gives no columns"), nil
+	}
+	generated, err := catalog.Rows(ctx, r.Warehouse, r.SQL.GeneratedColumns(), catalog.Table(r.SQL, t.Object))
+	if err != nil {
+		return "", err
+	}
+	var values []string
+	for _, given := range verdict.Columns {
+		column := catalog.Column(r.Project.Warehouse.Dialect, r.Snapshot.Objects[t.Object], given.Name)
+		if column == nil {
+			return "it lacks the column " + given.Name + " that its SQL gives; run dpctl apply first", nil
+		}
+		if slices.ContainsFunc(generated, func(row []string) bool { return row[0] == column.Name }) {
+			continue
+		}
+		value, ok := r.arrange("dpctl_rows."+r.SQL.Identifier(given.Name), given.Type, column.Type, 0)
+		if !ok {
+			return "the column " + column.Name + " has other fields than its SQL gives", nil
+		}
+		t.columns, values = append(t.columns, r.SQL.Identifier(column.Name)), append(values, value)
+	}
+	t.query = "SELECT " + strings.Join(values, ", ") + " FROM (" + t.node.Query + "\n) AS dpctl_rows"
+	return "", nil
+}
+
+// arrange puts the fields of a value in the order in which they are stored, since BigQuery assigns structs by
+// position. Only its types have fields. It is not ok if the two types have different ones.
+func (r *Refresher) arrange(value string, given, stored schema.Type, depth int) (_ string, ok bool) {
+	if given.Element != nil && stored.Element != nil {
+		alias := fmt.Sprintf("dpctl_element_%d", depth)
+		element, ok := r.arrange(alias, *given.Element, *stored.Element, depth+1)
+		if element == alias {
+			return value, ok
+		}
+		return fmt.Sprintf("ARRAY(SELECT %s FROM UNNEST(%s) AS %s WITH OFFSET AS %[3]s_at ORDER BY %[3]s_at)", element, value, alias), ok
+	}
+	if len(given.Fields) != len(stored.Fields) {
+		return "", false
+	}
+	kind, moved := r.Project.Warehouse.Dialect, false
+	var fields []string
+	for i, field := range stored.Fields {
+		j := slices.IndexFunc(given.Fields, func(f schema.Field) bool { return kind.FoldColumn(f.Name) == kind.FoldColumn(field.Name) })
+		if j < 0 {
+			return "", false
+		}
+		plain := r.SQL.FieldOf(value, field.Name)
+		arranged, ok := r.arrange(plain, given.Fields[j].Type, field.Type, depth)
+		if !ok {
+			return "", false
+		}
+		fields, moved = append(fields, arranged+" AS "+r.SQL.Identifier(field.Name)), moved || i != j || arranged != plain
+	}
+	if !moved {
+		return value, true
+	}
+	return "IF(" + value + " IS NULL, NULL, STRUCT(" + strings.Join(fields, ", ") + "))", true
+}
