@@ -1,7 +1,9 @@
 package lineage
 
 import (
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -202,7 +204,14 @@ func (a *analysis) catalog(t *tree.Table) []*resolve.Table {
 
 func inParallel[T any](items []T, do func(T)) {
 	var next atomic.Int64
+	var failure atomic.Value
 	work := func() {
+		// Only the caller's goroutine can turn a panic into an exit code.
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure.Store(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
 		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
 			do(items[i])
 		}
@@ -213,4 +222,7 @@ func inParallel[T any](items []T, do func(T)) {
 	}
 	work()
 	helpers.Wait()
+	if cause := failure.Load(); cause != nil {
+		panic(cause)
+	}
 }

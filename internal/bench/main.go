@@ -32,6 +32,7 @@ var benchmarks = []benchmark{
 	{"sweep", sweepAgainstDelete},
 	{"erase", eraseAgainstDeletes},
 	{"erase-scale", eraseAtScale},
+	{"preview", previewAgainstFullQuery},
 	{"postgres-import", postgresImport},
 	{"bigquery-import", bigQueryImport},
 	{"comment", commentAtScale},

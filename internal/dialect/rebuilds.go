@@ -6,8 +6,6 @@ import "strings"
 type Rebuilds interface {
 	// ReplaceRows gives a table the rows of a query, as one transaction. Its last count is that of the new rows.
 	ReplaceRows(target Target, columns []string, query string) []string
-	// Heirs lists the tables, other than partitions, that inherit from the table that is its parameter.
-	Heirs() string
 	// RefreshesBesideReaders gives a row if RefreshBesideReaders will work on the view that is its parameter.
 	RefreshesBesideReaders() string
 	RefreshBesideReaders(project, dataset, materializedView string) string
@@ -23,13 +21,6 @@ func (Postgres) ReplaceRows(target Target, columns []string, query string) []str
 		"WITH dpctl_gone AS (DELETE FROM " + target.Table + " RETURNING 1) INSERT INTO " + target.Table + " (" + strings.Join(columns, ", ") + ")" +
 			" OVERRIDING SYSTEM VALUE SELECT * FROM (" + query + ") AS dpctl_new WHERE (SELECT count(*) FROM dpctl_gone) >= 0",
 	}
-}
-
-// Heirs implements Rebuilds.
-func (Postgres) Heirs() string {
-	return `
-SELECT c.oid::regclass::text FROM pg_catalog.pg_inherits i JOIN pg_catalog.pg_class c ON c.oid = i.inhrelid
-WHERE i.inhparent = $1::regclass AND NOT c.relispartition ORDER BY 1`
 }
 
 // RefreshesBesideReaders implements Rebuilds. The view must be populated, and have a unique index on plain columns.
@@ -48,9 +39,6 @@ func (d Postgres) RefreshBesideReaders(_, dataset, name string) string {
 func (d BigQuery) ReplaceRows(target Target, columns []string, query string) []string {
 	return []string{"DELETE FROM " + target.Table + " AS t WHERE " + d.EveryPartition(target, "t"), d.InsertBack(target.Table, columns, query)}
 }
-
-// Heirs implements Rebuilds.
-func (BigQuery) Heirs() string { return "" }
 
 // RefreshesBesideReaders implements Rebuilds. There is nothing to ask, since no refresh blocks a reader.
 func (BigQuery) RefreshesBesideReaders() string { return "" }

@@ -51,7 +51,7 @@ func (r *Refresher) sideEffect(ctx context.Context, table schema.Name) (string, 
 	}
 	heirs, err := catalog.Rows(ctx, r.Warehouse, r.SQL.Heirs(), catalog.Table(r.SQL, table))
 	if len(heirs) > 0 {
-		return heirs[0][0] + " inherits from it, and would lose its rows", err
+		return heirs[0][0] + "." + heirs[0][1] + " inherits from it, and would lose its rows", err
 	}
 	return "", err
 }

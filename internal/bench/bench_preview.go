@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// The two tables lie in opposite orders.
+	previewedTables = `CREATE SCHEMA raw;
+CREATE TABLE raw.users AS SELECT n AS id, n % 50 AS country FROM generate_series(1, 500000) AS n;
+CREATE TABLE raw.events AS SELECT n::bigint AS id, (500000 - n / 20)::bigint AS user_id, (n % 1000)::numeric(10, 2) AS amount FROM generate_series(0, 9999999) AS n;
+VACUUM ANALYZE; CHECKPOINT`
+	previewedSQL   = "SELECT u.country, count(*) AS events, sum(e.amount) AS amount FROM raw.events AS e JOIN raw.users AS u ON u.id = e.user_id GROUP BY 1"
+	previewProject = `warehouse {
+  dialect = "postgres"
+  name    = "bench"
+}
+source "raw.users" {}
+source "raw.events" {}
+dataset "mart" {}
+view "mart.spend" { sql = "` + previewedSQL + `" }
+`
+)
+
+func previewAgainstFullQuery(l *lab) ([]row, error) {
+	server, err := l.startPostgres()
+	if err != nil {
+		return nil, err
+	}
+	db, err := server.newDatabase()
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err := db.psql(previewedTables); err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(l.dir, "project")
+	if err := errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, "dpctl.hcl"), []byte(previewProject), 0o666)); err != nil {
+		return nil, err
+	}
+	var previewed int64
+	preview := func() (usage, error) {
+		command := l.command(l.binary, "-C", dir, "preview", "mart.spend", "--format", "json")
+		command.Env = append(command.Env, string(db.connection()))
+		used, output, err := measure(command)
+		previewed = 0
+		for _, events := range gjson.GetBytes(output, "rows.#.1").Array() {
+			previewed += events.Int()
+		}
+		if err == nil && previewed < 200 {
+			err = fmt.Errorf("the preview joined %d rows", previewed)
+		}
+		return used, err
+	}
+	joined := map[string]string{}
+	peer := func(sampling string) trial {
+		sql := strings.NewReplacer("raw.events", "(SELECT * FROM raw.events "+sampling+")", "raw.users", "(SELECT * FROM raw.users "+sampling+")").Replace(previewedSQL)
+		return func() (used usage, err error) {
+			used, joined[sampling], err = db.psql("SELECT coalesce(sum(events), 0), sum(amount) FROM (" + sql + ") AS t")
+			joined[sampling], _, _ = strings.Cut(joined[sampling], "|")
+			return used, err
+		}
+	}
+	const limit, random = "LIMIT 1000", "ORDER BY random() LIMIT 1000"
+	used, err := interleave(3, preview, peer(""), peer(limit), peer(random))
+	if err != nil {
+		return nil, err
+	}
+	ours, lead := fmt.Sprintf("%s, %d joined rows", used[0], previewed), used[1].over(used[0])
+	return []row{
+		{
+			"`preview`, a join and aggregate over 10 million rows, PostgreSQL " + server.version, ours,
+			fmt.Sprintf("the full query: %s, %s joined rows", used[1], joined[""]), times(lead) + " faster", "at least 5×", metIf(lead >= 5),
+		},
+		{subject: "The same, against `LIMIT` on each table", figure: ours, peer: fmt.Sprintf("%s, %s joined rows", used[2], joined[limit])},
+		{subject: "The same, against a random sample of each", figure: ours, peer: fmt.Sprintf("%s, %s joined rows", used[3], joined[random])},
+		{subject: "Its peak memory", figure: fmt.Sprintf("%d MB", used[0].peakBytes>>20), target: "under 100 MB", verdict: metIf(used[0].peakBytes < 100<<20)},
+	}, nil
+}
