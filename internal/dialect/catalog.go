@@ -12,6 +12,7 @@ type Catalog interface {
 	// UniqueColumns lists, as JSON, the columns of each unique index that covers all rows and has no expression.
 	UniqueColumns() string
 	// Heirs lists the dataset and name of each table that inherits from it, at any remove, and is no partition.
+	// Then come its number, as RowTable gives it, and how many more columns it has.
 	Heirs() string
 	// Files lists a number for each file of the table, which a rewrite of that file changes.
 	Files() string
@@ -65,7 +66,10 @@ WHERE i.indrelid = $1::regclass AND i.indisunique AND i.indexprs IS NULL AND i.i
 // Heirs implements Catalog.
 func (Postgres) Heirs() string {
 	return postgresFamily + `
-SELECT n.nspname, c.relname FROM family f JOIN pg_catalog.pg_class c ON c.oid = f.oid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+SELECT n.nspname, c.relname, c.oid::text,
+  (SELECT count(*) FILTER (WHERE attrelid = c.oid) - count(*) FILTER (WHERE attrelid <> c.oid) FROM pg_catalog.pg_attribute
+   WHERE attrelid IN (c.oid, $1::regclass::oid) AND attnum > 0 AND NOT attisdropped)
+FROM family f JOIN pg_catalog.pg_class c ON c.oid = f.oid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.oid <> $1::regclass AND NOT c.relispartition AND c.relpersistence <> 't' ORDER BY 1, 2`
 }
 

@@ -14,6 +14,8 @@ type Rewrites interface {
 	RowText(values []string) string
 	// RowAddress tells a row of t from its exact copies, within one statement. It is "" where nothing does.
 	RowAddress() string
+	// RowTable numbers the table that a row of t is really in. It is "" where no table inherits.
+	RowTable() string
 
 	// SameSnapshot, first in a transaction, has all its statements see the same rows.
 	SameSnapshot() string
@@ -55,6 +57,9 @@ func (d Postgres) RowText(values []string) string {
 
 // RowAddress implements Rewrites.
 func (d Postgres) RowAddress() string { return d.RowText([]string{"t.tableoid", "t.ctid"}) }
+
+// RowTable implements Rewrites.
+func (d Postgres) RowTable() string { return d.Text("t.tableoid") }
 
 // SameSnapshot implements Rewrites.
 func (Postgres) SameSnapshot() string { return "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" }
@@ -124,6 +129,9 @@ func (BigQuery) RowText(values []string) string {
 
 // RowAddress implements Rewrites.
 func (BigQuery) RowAddress() string { return "" }
+
+// RowTable implements Rewrites.
+func (BigQuery) RowTable() string { return "" }
 
 // SameSnapshot implements Rewrites. Every transaction has one.
 func (BigQuery) SameSnapshot() string { return "" }

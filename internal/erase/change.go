@@ -49,12 +49,12 @@ func (r *run) takeSteps(ctx context.Context) error {
 	return nil
 }
 
-// related reports whether two steps are on one table, or on the two ends of a foreign key.
+// related reports whether two steps are on one table, on a table and its heir, or on the two ends of a foreign key.
 func (r *run) related(a, b *step) bool {
 	pointsAt := func(child, parent *step) bool {
 		return slices.ContainsFunc(parent.pointers, func(k catalog.ForeignKey) bool { return k.Child == child.Object })
 	}
-	return a.Object == b.Object || pointsAt(a, b) || pointsAt(b, a)
+	return a.Object == b.Object || a.leavesTo(b) || b.leavesTo(a) || pointsAt(a, b) || pointsAt(b, a)
 }
 
 // take verifies at once, which keeps a parent from cascading into rows that a trigger or a late write left behind.

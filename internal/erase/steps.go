@@ -17,6 +17,7 @@ type step struct {
 	*mapping
 	masks    []mask
 	pointers []catalog.ForeignKey // those that its change sets off
+	heirs    []heir               // those that its deletion reaches
 	after    []*step              // which must have succeeded first
 	portions []dialect.Portion
 	rows     int64 // that were counted beforehand
@@ -49,7 +50,7 @@ func (r *run) planSteps(ctx context.Context) error {
 			s.portions = []dialect.Portion{{Table: s.target.Table, Filter: r.SQL.EveryPartition(s.target, "t")}}
 			continue
 		}
-		condition := r.outstanding(s)
+		condition := and(r.outstanding(s), r.notLeftToHeirs(s))
 		for _, earlier := range r.steps[:i] {
 			if earlier.Object == s.Object && (earlier.Delete || !s.Delete && coversMasks(earlier.masks, s.masks)) {
 				condition = and(condition, "NOT "+r.matches(s.target.Table, earlier.match, r.keys.all()))
@@ -75,6 +76,9 @@ func (r *run) planSteps(ctx context.Context) error {
 	if r.MaxRows > 0 && total > r.MaxRows {
 		return stop("%d rows match, which passes --max-rows %d", total, r.MaxRows)
 	}
+	if err := r.checkHeirs(ctx); err != nil {
+		return err
+	}
 	return r.checkForeignKeys(ctx)
 }
 
@@ -93,6 +97,11 @@ func (r *run) orderSteps(ctx context.Context) error {
 			return stopAt(m.Object, err)
 		}
 		s.pointers = slices.DeleteFunc(s.pointers, func(k catalog.ForeignKey) bool { return !m.Delete && !r.masksColumn(s.masks, k.ParentColumns...) })
+		if m.Delete {
+			if s.heirs, err = r.heirsOf(ctx, m); err != nil {
+				return stopAt(m.Object, err)
+			}
+		}
 		steps = append(steps, s)
 	}
 	// Deletions go first where nothing else decides, so that no row is masked only to be deleted.
@@ -106,7 +115,7 @@ func (r *run) orderSteps(ctx context.Context) error {
 		}
 		started[s] = true
 		for _, other := range steps {
-			if other != s && (r.hides(s, other) || slices.ContainsFunc(s.pointers, func(k catalog.ForeignKey) bool { return r.detaches(other, k) })) {
+			if other != s && (r.hides(s, other) || s.leavesTo(other) || slices.ContainsFunc(s.pointers, func(k catalog.ForeignKey) bool { return r.detaches(other, k) })) {
 				if place(other); slices.Contains(r.steps, other) {
 					s.after = append(s.after, other)
 				}
