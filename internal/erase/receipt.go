@@ -34,8 +34,11 @@ type Receipt struct {
 	RolledBackAt  time.Time `json:"rolled_back_at,omitzero"`
 	FinalizeAfter time.Time `json:"finalize_after,omitzero"`
 	FinalizedAt   time.Time `json:"finalized_at,omitzero"`
-	// LastCopy is when the backups, and whatever the service keeps of deleted rows, will have gone.
+	// LastCopy is when the backups, and whatever the service keeps of deleted rows, will have gone, those of
+	// other requests for the same people included. It is zero while one of those is stuck.
 	LastCopy time.Time `json:"last_copy,omitzero"`
+	// AlsoHeldBy lists the other requests that still have keys or rows of some of these people.
+	AlsoHeldBy []string `json:"also_held_by,omitempty"`
 }
 
 // Table is what a request does to one table.
@@ -150,15 +153,29 @@ func (r *Receipt) verdict() string {
 		if r.ID == "" {
 			return "There is nobody to erase."
 		}
-		return fmt.Sprintf("Erased and verified. It can be rolled back until sweep finalizes it, from %s. The last copy then goes by %s.", day(r.FinalizeAfter), day(r.LastCopy))
+		return fmt.Sprintf("Erased and verified. It can be rolled back until sweep finalizes it, from %s. %s", day(r.FinalizeAfter), r.lastCopy("then goes"))
 	case Finalized:
 		if !r.RolledBackAt.IsZero() {
 			return "Finalized after its rollback: its backups and raw keys are gone."
 		}
-		return fmt.Sprintf("Finalized: its backups and raw keys are gone. The last copy goes by %s.", day(r.LastCopy))
+		return "Finalized: its backups and raw keys are gone. " + r.lastCopy("goes")
 	default:
 		return "It is " + string(r.Status) + "."
 	}
+}
+
+func (r *Receipt) lastCopy(goes string) string {
+	if len(r.AlsoHeldBy) == 0 {
+		return fmt.Sprintf("The last copy %s by %s.", goes, day(r.LastCopy))
+	}
+	held, others := "Some of these people are also held by "+strings.Join(r.AlsoHeldBy, ", ")+". ", "that is"
+	if len(r.AlsoHeldBy) > 1 {
+		others = "those are"
+	}
+	if r.LastCopy.IsZero() {
+		return held + "The last copy has no date while a request is unfinished or partly rolled back; see dpctl erase status."
+	}
+	return held + fmt.Sprintf("The last copy goes once %s finalized too: by %s, if sweep runs when due.", others, day(r.LastCopy))
 }
 
 // PrintList writes one line a request, with its age.

@@ -44,6 +44,8 @@ type Request struct {
 	Backups []Backup `json:"backups,omitempty"` // in the order of their first use
 	// Gave lists the sets of keys that its files and queries had columns for.
 	Gave [][]string `json:"gave,omitempty"`
+	// Overlaps lists the requests that held some of its people when it ran.
+	Overlaps []string `json:"overlaps,omitempty"`
 
 	sequence int
 }
@@ -87,7 +89,11 @@ func (e *Eraser) Requests(ctx context.Context) ([]*Request, error) {
 		}
 		return nil
 	})
-	return slices.SortedFunc(maps.Values(latest), func(a, b *Request) int { return cmp.Or(a.RequestedAt.Compare(b.RequestedAt), cmp.Compare(a.ID, b.ID)) }), err
+	all := slices.SortedFunc(maps.Values(latest), func(a, b *Request) int { return cmp.Or(a.RequestedAt.Compare(b.RequestedAt), cmp.Compare(a.ID, b.ID)) })
+	for _, r := range all {
+		e.dateLastCopy(r, all)
+	}
+	return all, err
 }
 
 // Find returns the request with that id.
@@ -176,7 +182,12 @@ func (e *Eraser) Finalize(ctx context.Context, r *Request) error {
 		return err
 	}
 	r.FinalizedAt = e.Now.UTC().Truncate(time.Second)
-	r.LastCopy = r.FinalizedAt.Add(e.Rules.KeepsDeleted)
+	all, err := e.Requests(ctx)
+	if err != nil {
+		return err
+	}
+	r.Status = Finalized
+	e.dateLastCopy(r, all)
 	return e.save(ctx, r, Finalized)
 }
 

@@ -30,7 +30,8 @@ type run struct {
 	Order
 	request    *Request
 	resumed    bool
-	generation string // tells this run's people and tables from those of earlier ones
+	stored     []*Request // as they were when the run began
+	generation string     // tells this run's people and tables from those of earlier ones
 	keys       *keysTable
 	gave       []string // the keys that this run's file or query has columns for
 	// replayed is the ledger that a replay starts from, and secret is its key.
@@ -94,7 +95,7 @@ func (e *Eraser) newRun(ctx context.Context, order Order) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Eraser: e, Order: order, generation: randomWord(), request: newRequest(order.Subject.Name, order.Replay, e.Now)}
+	r := &run{Eraser: e, Order: order, stored: all, generation: randomWord(), request: newRequest(order.Subject.Name, order.Replay, e.Now)}
 	for _, earlier := range all {
 		if earlier.Status == Unfinished && earlier.Subject == order.Subject.Name && earlier.Replay == order.Replay {
 			r.request, r.resumed = earlier, true
@@ -213,6 +214,9 @@ func (r *run) carryOut(ctx context.Context) (*Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.noteOverlaps(ctx); err != nil {
+		return nil, err
+	}
 	r.request.Keys = Keys{Table: r.request.purpose("k" + r.generation), Columns: r.keys.columns()}
 	for _, s := range r.steps {
 		if b := r.backupOf(s); !s.idle() && !slices.ContainsFunc(r.request.Backups, func(other Backup) bool { return other.Table == b.Table }) {
@@ -267,7 +271,8 @@ func (r *run) conclude(ctx context.Context) (*Receipt, error) {
 		if r.Replay {
 			request.FinalizeAfter = request.ErasedAt // these people were told when their last copy would go
 		}
-		request.LastCopy = request.FinalizeAfter.Add(r.Rules.KeepsDeleted)
+		request.Status = status
+		r.dateLastCopy(request, r.stored)
 	}
 	if request.Tables == nil {
 		request.Tables = r.tables(func(*step) int64 { return 0 })

@@ -1,0 +1,94 @@
+package erase
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// holdsPeople reports whether the request's raw keys and backups may still be stored.
+func (r *Request) holdsPeople() bool { return r.Status != Finalized && r.Keys.Table != "" }
+
+// noteOverlaps finds the other requests that hold some of this run's people. It compares raw keys, since a request
+// that was rolled back has left the ledger but may have kept rows in its backups.
+func (r *run) noteOverlaps(ctx context.Context) error {
+	for _, other := range r.stored {
+		// One that is being finalized may have lost its keys already.
+		if other.ID == r.request.ID || other.Subject != r.Subject.Name || !other.holdsPeople() || other.Status == Finalizing || slices.Contains(r.request.Overlaps, other.ID) {
+			continue
+		}
+		for _, condition := range r.samePerson(other.Keys) {
+			shared, err := r.count(ctx, r.keys.table()+" AS t WHERE EXISTS (SELECT 1 FROM "+r.quoted(r.private(other.Keys.Table))+" AS o WHERE "+condition+")")
+			if err != nil {
+				return err
+			}
+			if shared > 0 {
+				r.request.Overlaps = append(r.request.Overlaps, other.ID)
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// samePerson gives a condition for each key, or compound key, that a block matches by. It is true when this run's
+// tuple t and another request's tuple o agree in it. Case is ignored, as it is by some columns' types.
+func (r *run) samePerson(other Keys) (conditions []string) {
+	for _, block := range r.blocks {
+		var pairs []string
+		for _, binding := range block.Match {
+			key := r.Subject.Key(binding.Key)
+			column := slot{key, binding.StoredAs}.column()
+			if !slices.Contains(other.Columns, column) {
+				column = slot{key: key}.column()
+			}
+			if slices.Contains(other.Columns, column) {
+				pairs = append(pairs, "t."+column+" <> '' AND "+r.SQL.Lower("o."+column, "")+" = "+r.SQL.Lower("t."+column, ""))
+			}
+		}
+		if condition := and(pairs...); condition != "" && !slices.Contains(conditions, condition) {
+			conditions = append(conditions, condition)
+		}
+	}
+	return conditions
+}
+
+// droppedAt is when the request's raw keys and backups went, or are due to. It is zero while nothing says when.
+func (r *Request) droppedAt() time.Time {
+	switch {
+	case r.Status == Unfinished || r.Status == RollingBack:
+		return time.Time{}
+	case r.Keys.Table == "":
+		return r.RolledBackAt
+	case r.Status == Finalized:
+		return r.FinalizedAt
+	}
+	return r.FinalizeAfter
+}
+
+// dateLastCopy dates a receipt by the last to go of its request and those that share people with it.
+// What is stored would be out of date as soon as one of those is finalized or rolled back.
+func (e *Eraser) dateLastCopy(r *Request, all []*Request) {
+	if r.AlsoHeldBy = nil; r.Status != Erased && r.Status != Finalized {
+		return
+	}
+	last, known := r.droppedAt(), true
+	for _, other := range all {
+		if !slices.Contains(r.Overlaps, other.ID) && !slices.Contains(other.Overlaps, r.ID) {
+			continue
+		}
+		dropped := other.droppedAt()
+		if known = known && !dropped.IsZero(); other.holdsPeople() {
+			r.AlsoHeldBy = append(r.AlsoHeldBy, other.ID)
+			if dropped.Before(e.Now) {
+				dropped = e.Now.UTC().Truncate(time.Second) // no sweep has come for it yet
+			}
+		}
+		if dropped.After(last) {
+			last = dropped
+		}
+	}
+	if r.LastCopy = (time.Time{}); known {
+		r.LastCopy = last.Add(e.Rules.KeepsDeleted)
+	}
+}
