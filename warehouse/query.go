@@ -77,6 +77,7 @@ const (
 	NeedsFilter           // a table demands a filter on its partition column
 	StreamingBuffer       // it would change rows that BigQuery is still ingesting
 	Contended             // another writer or a lock was in the way, and a later try may work
+	Duplicate             // a unique index or an exclusion constraint refused a row
 )
 
 // StatementError is the warehouse's refusal of a statement, which therefore changed nothing.

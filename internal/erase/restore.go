@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -186,9 +187,40 @@ func (r restoration) unmask(ctx context.Context) error {
 		certain = "SELECT s.*, m.dpctl_address FROM (" + saved + ") AS s JOIN (" + masked + ") AS m USING (dpctl_identity, dpctl_nth) WHERE s.dpctl_agree OR m.dpctl_live >= s.dpctl_alike"
 		same = "b.dpctl_address = " + address
 	}
-	_, err = r.execute(ctx, []string{r.secret},
-		"UPDATE "+r.target.Table+" AS t SET "+r.assignments(r.masks, func(m mask) string { return r.valueAt("b", m.path) })+
-			" FROM ("+certain+") AS b WHERE "+and(same, stillMasked),
-		"DELETE FROM "+r.backup+" AS t WHERE "+and(r.free, r.existsLive(identity, oldValues("o")+" = "+oldValues("t"))))
+	update := "UPDATE " + r.target.Table + " AS t SET " + r.assignments(r.masks, func(m mask) string { return r.valueAt("b", m.path) }) +
+		" FROM (" + certain + ") AS b WHERE " + and(same, stillMasked)
+	dropRestored := "DELETE FROM " + r.backup + " AS t WHERE " + and(r.free, r.existsLive(identity, oldValues("o")+" = "+oldValues("t")))
+	if _, err = r.execute(ctx, []string{r.secret}, update, dropRestored); warehouse.CauseOf(err) != warehouse.Duplicate {
+		return err
+	}
+	rows, err := r.backedUp(ctx, r.Backup)
+	if err == nil {
+		err = r.updateInHalves(ctx, update, identity, 1, rows)
+	}
+	if err == nil {
+		_, err = r.execute(ctx, []string{r.secret}, dropRestored)
+	}
 	return err
+}
+
+// updateInHalves narrows an update that an index refused down to the rows at fault, which stay in the backup. Only the
+// warehouse can say which those are when the index is partial or on an expression. The backup's rows are numbered
+// from first to last, so it must not change meanwhile.
+func (r restoration) updateInHalves(ctx context.Context, update string, identity []string, first, last int64) error {
+	if first >= last {
+		return nil
+	}
+	numbered := "SELECT " + r.rowText("t", identity) + " AS dpctl_identity, DENSE_RANK() OVER (ORDER BY " + r.rowText("t", identity) + ") AS dpctl_rank FROM " + r.backup + " AS t"
+	middle := (first + last) / 2
+	for _, half := range [][2]int64{{first, middle}, {middle + 1, last}} {
+		_, err := r.execute(ctx, []string{r.secret},
+			fmt.Sprintf("%s AND b.dpctl_identity IN (SELECT dpctl_identity FROM (%s) AS n WHERE dpctl_rank BETWEEN %d AND %d)", update, numbered, half[0], half[1]))
+		if warehouse.CauseOf(err) == warehouse.Duplicate {
+			err = r.updateInHalves(ctx, update, identity, half[0], half[1])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -142,6 +142,8 @@ func causeOf(code string) warehouse.Cause {
 		return warehouse.TimedOut
 	case lockNotAvailable, "40001", "40P01":
 		return warehouse.Contended
+	case "23505", "23P01":
+		return warehouse.Duplicate
 	}
 	if strings.HasPrefix(code, "42") {
 		return warehouse.InvalidSQL
