@@ -25,6 +25,7 @@ type dump struct {
 	Statements []struct {
 		SQL        string
 		Parameters map[string]string
+		Project    string
 		Tables     []table
 	}
 }
@@ -90,11 +91,11 @@ type definition struct {
 }
 
 // catalogFor returns the tables that existed, and those that BigQuery makes up when a statement names them.
-func catalogFor(sql string, tables []table) []definition {
+func catalogFor(sql, ownProject string, tables []table) []definition {
 	byName := map[schema.Name]definition{}
 	for _, t := range tables {
 		d := definition{Name: schema.Name{Dataset: t.TableReference.DatasetID, Object: t.TableReference.TableID}, Fields: fieldsOf(t.Schema.Fields)}
-		if t.TableReference.ProjectID != project {
+		if t.TableReference.ProjectID != ownProject {
 			d.Name.Project = t.TableReference.ProjectID
 		}
 		if p := t.TimePartitioning; p != nil && p.Field == "" {
@@ -153,7 +154,7 @@ func TestEveryStatementThatTheCommandsSendResolves(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, statement := range d.Statements {
-			catalog := catalogFor(statement.SQL, statement.Tables)
+			catalog := catalogFor(statement.SQL, statement.Project, statement.Tables)
 			tables, parameters := string(must(json.Marshal(catalog))), slices.Sorted(maps.Keys(statement.Parameters))
 			key := fmt.Sprint(statement.SQL, parameters, tables)
 			if seen[key] {

@@ -17,20 +17,24 @@ import (
 // as views with one SQL file each.
 const mimicVariable = "DPCTL_TEST_MIMIC_PROJECTS"
 
-func TestMIMICConvergesAndKeepsGrants(t *testing.T) {
+func mimicFolders(t *testing.T) []string {
 	folders := filepath.SplitList(os.Getenv(mimicVariable))
 	if len(folders) == 0 {
 		t.Skip("set " + mimicVariable + " to the folders of MIMIC-IV projects")
 	}
-	for _, folder := range folders {
+	return folders
+}
+
+func TestMIMICConvergesAndKeepsGrants(t *testing.T) {
+	for _, folder := range mimicFolders(t) {
 		t.Run(filepath.Base(folder), func(t *testing.T) { testMIMIC(t, folder) })
 	}
 }
 
 var firstSelect = regexp.MustCompile(`(?m)^SELECT$`)
 
-func testMIMIC(t *testing.T, folder string) {
-	const age = "mimiciv_derived.age"
+// openMIMIC applies a copy of a project to a new warehouse.
+func openMIMIC(t *testing.T, folder string) (*checkout, *schema.Project, mimicWarehouse) {
 	c := &checkout{T: t, dir: t.TempDir()}
 	must(t, os.CopyFS(c.dir, os.DirFS(folder)))
 	project, diagnostics := schema.Load(os.DirFS(c.dir), schema.Options{})
@@ -40,7 +44,12 @@ func testMIMIC(t *testing.T, folder string) {
 	w := openWarehouseFor(t, project.Warehouse)
 	c.environment = w.environment()
 	c.converge(nil)
+	return c, project, w
+}
 
+func testMIMIC(t *testing.T, folder string) {
+	const age = "mimiciv_derived.age"
+	c, project, w := openMIMIC(t, folder)
 	shared := c.downstreamOf(age)
 	if len(shared) < 2 {
 		t.Fatalf("no view reads %s", age)
@@ -67,6 +76,27 @@ func testMIMIC(t *testing.T, folder string) {
 		w.checkShared(name, false, nil)
 	}
 	t.Logf("%d objects; these kept their grants: %s", len(project.Objects), strings.Join(shared, ", "))
+}
+
+// The tables are empty, so this shows that each rewrite is valid. The oracle resolves those for BigQuery.
+func TestMIMICPreviewsOnPostgresAndBigQuery(t *testing.T) {
+	for _, folder := range mimicFolders(t) {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			c, project, w := openMIMIC(t, folder)
+			if fake, isFake := w.(*testBigQuery); isFake {
+				t.Cleanup(func() { closeFake(fake.fake, t.Name()) })
+				fake.fake.Answer("^WITH dpctl_", func(bqfake.Statement) bqfake.Reply { return bqfake.Reply{} })
+				fake.fake.Answer("dpctl_bytes", func(bqfake.Statement) bqfake.Reply {
+					return bqfake.Reply{Rows: [][]*string{bqfake.Row("1000000", "0")}}
+				})
+			}
+			for _, o := range project.Objects {
+				if o.Kind == schema.KindView {
+					c.run([]int{0}, "preview", o.Name.String())
+				}
+			}
+		})
+	}
 }
 
 // downstreamOf returns an object, and all that read it directly or through others.

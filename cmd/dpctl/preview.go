@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/dpctl/dpctl/internal/planning"
@@ -66,7 +67,7 @@ func (f *sampleFlags) sampler(in plan.Input, w connection) (*preview.Sampler, er
 		s.Filters[name] = condition
 	}
 	if declared.Dialect == schema.BigQuery {
-		s.Billed = func(bytes int64) { notify(fmt.Sprintf("BigQuery will process %.1f MiB.", float64(bytes)/(1<<20))) }
+		s.Billed = func(bytes int64) { notify("BigQuery will process " + humanize.IBytes(uint64(bytes)) + ".") }
 	}
 	return s, nil
 }

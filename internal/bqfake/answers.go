@@ -15,6 +15,7 @@ import (
 type Statement struct {
 	SQL        string            `json:"sql"`
 	Parameters map[string]string `json:"parameters,omitempty"`
+	Project    string            `json:"project"`
 	// Tables are those that existed at the time, for checking the statement with Google's analyser.
 	Tables []*rest.Table `json:"tables"`
 }
@@ -71,7 +72,7 @@ func (s *Server) runStatement(r *Request, j *rest.Job) *refusal {
 	if usesLegacySQL(query) {
 		return invalidQuery("The fake runs no legacy SQL")
 	}
-	statement := Statement{SQL: query.Query, Parameters: map[string]string{}, Tables: s.allTables()}
+	statement := Statement{SQL: query.Query, Project: j.JobReference.ProjectId, Parameters: map[string]string{}, Tables: s.allTables()}
 	for _, p := range query.QueryParameters {
 		statement.Parameters[p.Name] = p.ParameterValue.Value
 	}

@@ -1,4 +1,4 @@
-// Package catalog learns what features must know of a table before they change its rows.
+// Package catalog learns what features must know of a table before they change or show its rows.
 package catalog
 
 import (

@@ -31,7 +31,7 @@ func (c *catalog) isTraced(ref lineage.ColumnRef, seen map[lineage.ColumnRef]boo
 		return true
 	}
 	// Lineage does not say which output a function gives, so all that are computed are in doubt.
-	if !column.Unchanged && c.callsUnknownFunction(node) {
+	if !column.Unchanged && c.functions.CallsUnknown(node) {
 		return false
 	}
 	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !c.isTraced(from, seen) })

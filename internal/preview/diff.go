@@ -119,7 +119,7 @@ func (s *Sampler) diff(ctx context.Context, inputs [2]plan.Input, name schema.Na
 		return err
 	}
 	d.compare(&versions[0], &versions[1], uniqueKeys(inputs[1].Project, name), func(column string) bool {
-		return !s.ShowPII && slices.ContainsFunc([]int{0, 1}, func(i int) bool { return versions[i].column(column) != nil && !mayShow(inputs[i], name, column) })
+		return slices.ContainsFunc([]int{0, 1}, func(i int) bool { return versions[i].column(column) != nil && !s.mayShow(ctx, inputs[i], name, column) })
 	})
 	return nil
 }

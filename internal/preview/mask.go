@@ -1,9 +1,11 @@
 package preview
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -11,14 +13,18 @@ import (
 
 const mask = "***"
 
-// mayShow reports whether lineage shows that a column holds no personal data.
-func mayShow(in plan.Input, object schema.Name, name string) bool {
-	column := columnOf(in, lineage.ColumnRef{Object: object, Column: name})
-	return column != nil && !column.PII && isTraced(in, lineage.ColumnRef{Object: object, Column: name}, map[lineage.ColumnRef]bool{})
+// mayShow reports whether lineage shows that a column holds no personal data, or the user asked to see it anyway.
+func (s *Sampler) mayShow(ctx context.Context, in plan.Input, object schema.Name, name string) bool {
+	if s.functions == nil {
+		s.functions = new(catalog.NewFunctions(in.Project.Warehouse.Dialect, s.SQL, func(query string) ([][]string, error) { return catalog.Rows(ctx, s.Warehouse, query) }))
+	}
+	ref := lineage.ColumnRef{Object: object, Column: name}
+	column := columnOf(in, ref)
+	return s.ShowPII || column != nil && !column.PII && s.isTraced(in, ref, map[lineage.ColumnRef]bool{})
 }
 
 // isTraced reports whether all that flows into a column comes from blocks, where someone could have marked it as pii.
-func isTraced(in plan.Input, ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool) bool {
+func (s *Sampler) isTraced(in plan.Input, ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool) bool {
 	if seen[ref] {
 		return true // any doubt about it ends the search
 	}
@@ -30,7 +36,11 @@ func isTraced(in plan.Input, ref lineage.ColumnRef, seen map[lineage.ColumnRef]b
 	if slices.ContainsFunc(object.Columns, func(block *schema.Column) bool { return block.NotPII != "" && block.Name == column.Name }) {
 		return true
 	}
-	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !isTraced(in, from, seen) })
+	// Lineage does not say which output a function gives, so all that are computed are in doubt.
+	if !column.Unchanged && s.functions.CallsUnknown(in.Graph.Node(ref.Object)) {
+		return false
+	}
+	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !s.isTraced(in, from, seen) })
 }
 
 // columnOf returns a column, or the one that holds a field.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -29,6 +30,7 @@ type Dialect interface {
 	dialect.SQL
 	dialect.Keys
 	dialect.Sampling
+	catalog.FunctionDialect
 	ClassOf(typeName string) dialect.Class
 }
 
@@ -51,7 +53,8 @@ type Sampler struct {
 	// Billed is told what each query would cost, before it runs. It is nil where queries are free.
 	Billed func(bytes int64)
 
-	sizes map[schema.Name]size
+	sizes     map[schema.Name]size
+	functions *catalog.Functions
 }
 
 // Result is a preview.
@@ -100,7 +103,7 @@ func (s *Sampler) Preview(ctx context.Context, in plan.Input, name schema.Name) 
 		for j, row := range result.Rows {
 			values[j] = row[i]
 		}
-		masked := !s.ShowPII && !mayShow(in, name, field.Name)
+		masked := !s.mayShow(ctx, in, name, field.Name)
 		result.Columns = append(result.Columns, profile(field.Name, values, class == dialect.ExactClass || class == dialect.FloatClass, masked))
 		for _, row := range result.Rows {
 			if masked && row[i] != nil {

@@ -1,4 +1,4 @@
-package monitor
+package catalog
 
 import (
 	"testing"
@@ -10,8 +10,7 @@ import (
 
 // This is no script, because Google's analyser resolves all that the scripts send, and it knows no user's function.
 func TestBigQueryFunctionsOfUsersAreUnknown(t *testing.T) {
-	r := &run{Request: Request{SQL: dialect.BigQuery{}}}
-	c := &catalog{dialect: schema.BigQuery, functions: r.newFunctions(t.Context())}
+	functions := NewFunctions(schema.BigQuery, dialect.BigQuery{}, func(string) ([][]string, error) { return nil, nil })
 	for sql, want := range map[string]bool{
 		"SELECT raw.email_of(1)":               true,
 		"SELECT `raw.email_of`(1)":             true,
@@ -19,7 +18,7 @@ func TestBigQueryFunctionsOfUsersAreUnknown(t *testing.T) {
 		"SELECT SAFE.NET.HOST(LOWER('A'))":     false,
 		"SELECT 'raw.email_of(1)' -- raw.f(1)": false,
 	} {
-		if got := c.callsUnknownFunction(&lineage.Node{Query: sql}); got != want {
+		if got := functions.CallsUnknown(&lineage.Node{Query: sql}); got != want {
 			t.Errorf("%s: got %t", sql, got)
 		}
 	}

@@ -1,0 +1,44 @@
+package catalog
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// FunctionDialect tells a warehouse's own functions from its users'.
+type FunctionDialect interface {
+	MayBeBuiltIn(path []string) bool
+	ReadingFunctions() string
+}
+
+// Functions tells which SQL calls a function that can read tables unseen by lineage, which follows only its arguments.
+type Functions struct {
+	language schema.Dialect
+	sql      FunctionDialect
+	// reading gives the names that look built in and are not to be trusted.
+	reading func() ([][]string, error)
+}
+
+// NewFunctions asks the warehouse, through rows, once and only if need be.
+func NewFunctions(language schema.Dialect, sql FunctionDialect, rows func(query string) ([][]string, error)) Functions {
+	return Functions{language, sql, sync.OnceValues(func() ([][]string, error) { return rows(sql.ReadingFunctions()) })}
+}
+
+// CallsUnknown is true when in doubt.
+func (f Functions) CallsUnknown(node *lineage.Node) bool {
+	sql := node.Query
+	if sql == "" && node.Object != nil && node.Object.SQL != nil {
+		sql = node.Object.SQL.Text
+	}
+	if sql == "" {
+		return false
+	}
+	paths, ok := lineage.Calls(f.language, sql)
+	return !ok || slices.ContainsFunc(paths, func(path []string) bool {
+		reading, err := f.reading()
+		return err != nil || !f.sql.MayBeBuiltIn(path) || slices.ContainsFunc(reading, func(row []string) bool { return row[0] == path[len(path)-1] })
+	})
+}
