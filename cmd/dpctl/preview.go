@@ -55,6 +55,9 @@ func (f *sampleFlags) sampler(in plan.Input, w connection) (*preview.Sampler, er
 	for _, text := range f.where {
 		table, condition, _ := strings.Cut(text, "=")
 		name, _ := declared.ParseName(strings.TrimSpace(table)) // a malformed name is no table either
+		if preview.IsDefined(in.Graph.Node(name)) {
+			return nil, fmt.Errorf("--where: the rows of %s come from its SQL; put the condition on a table that it reads", name)
+		}
 		if in.Snapshot.Objects[name] == nil {
 			return nil, fmt.Errorf("--where: the project reads no table %q; write it as --where 'raw.events=day > 20'", table)
 		}
@@ -121,7 +124,7 @@ func (a *app) preview(ctx context.Context, p *project, w connection, sample *sam
 	if err != nil {
 		return nil, err
 	}
-	in := a.planInput(p)
+	in, whole := a.planInput(p), name
 	if stage != "" {
 		in.Graph = lineage.Analyze(in.Project)
 		if in.Project, name, err = preview.AtStage(in, name, stage); err != nil {
@@ -134,6 +137,9 @@ func (a *app) preview(ctx context.Context, p *project, w connection, sample *sam
 	sampler, err := sample.sampler(in, w)
 	if err != nil {
 		return nil, err
+	}
+	if stage != "" {
+		sampler.ProtectStages(in, whole)
 	}
 	return sampler.Preview(ctx, in, name)
 }

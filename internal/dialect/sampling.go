@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -16,6 +17,10 @@ type Sampling interface {
 	RowJSON(alias string) string
 	// Once follows the name of a WITH query that should be computed one time, where the warehouse can promise that.
 	Once() string
+	// Distinct starts a select list of one column, with an alias, by which the query is then ordered.
+	Distinct(alias string) string
+	// Cast gives a value a column's type.
+	Cast(value, typeName string) string
 	// Measure returns a query for a table's rows, which is exact up to small and an estimate beyond it, and for the
 	// bytes in which it is stored. Those are 0 where reading a part of it is not possible.
 	Measure(table, filtered string, small int) string
@@ -33,6 +38,12 @@ func (d Postgres) RowJSON(alias string) string { return d.Text("row_to_json(" + 
 
 // Once implements Sampling.
 func (Postgres) Once() string { return "AS MATERIALIZED" }
+
+// Distinct implements Sampling. ON forces a sort. A hot key misleads the planner into a parallel hash that takes minutes.
+func (Postgres) Distinct(alias string) string { return "DISTINCT ON (" + alias + ")" }
+
+// Cast implements Sampling.
+func (Postgres) Cast(value, typeName string) string { return "CAST(" + value + " AS " + typeName + ")" }
 
 // Measure implements Sampling. A table that was never analysed is taken to have rows of 80 bytes.
 func (d Postgres) Measure(table, filtered string, small int) string {
@@ -59,6 +70,16 @@ func (BigQuery) RowJSON(alias string) string { return "TO_JSON_STRING(" + alias 
 
 // Once implements Sampling. BigQuery decides that by itself.
 func (BigQuery) Once() string { return "AS" }
+
+// Distinct implements Sampling.
+func (BigQuery) Distinct(string) string { return "DISTINCT" }
+
+var typeParameters = regexp.MustCompile(`\([\d, ]+\)`)
+
+// Cast implements Sampling. Only a column can have a length or a scale.
+func (BigQuery) Cast(value, typeName string) string {
+	return "CAST(" + value + " AS " + typeParameters.ReplaceAllString(typeName, "") + ")"
+}
 
 // Measure implements Sampling. Counting a whole table is free.
 func (BigQuery) Measure(_, filtered string, _ int) string {

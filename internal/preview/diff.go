@@ -55,6 +55,12 @@ func hasSQL(n *lineage.Node) bool {
 	return n != nil && n.Object != nil && n.Object.Managed() && n.Object.SQL != nil
 }
 
+func sameTypes(old, o *schema.Object) bool {
+	before, _ := old.Shape()
+	after, _ := o.Shape()
+	return o.Kind != schema.KindTable || slices.EqualFunc(before, after, schema.Field.Equal)
+}
+
 func affected(base, head plan.Input) (names []schema.Name) {
 	changed := map[schema.Name]bool{}
 	for _, old := range base.Graph.Nodes {
@@ -68,7 +74,7 @@ func affected(base, head plan.Input) (names []schema.Name) {
 		}
 		old := base.Graph.Node(node.Name)
 		edited := !hasSQL(old) || old.Object.SQL.Text != node.Object.SQL.Text && !lineage.SameQuery(head.Project.Warehouse.Dialect, old.Query, node.Query)
-		if edited || slices.ContainsFunc(node.Reads, func(read schema.Name) bool { return changed[read] }) {
+		if edited || !sameTypes(old.Object, node.Object) || slices.ContainsFunc(node.Reads, func(read schema.Name) bool { return changed[read] }) {
 			changed[node.Name], names = true, append(names, node.Name)
 		}
 	}

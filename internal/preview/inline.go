@@ -25,8 +25,8 @@ func (s *Sampler) newQuery(in plan.Input) *query {
 	return &query{Sampler: s, in: in, names: map[*lineage.Node]string{}}
 }
 
-// isDefined reports whether the project's own SQL gives all of an object's rows.
-func isDefined(n *lineage.Node) bool {
+// IsDefined reports whether the project's own SQL gives all of an object's rows.
+func IsDefined(n *lineage.Node) bool {
 	return n != nil && n.Object != nil && n.Object.Managed() && n.Object.SQL != nil && !n.HasParameters && !n.ReadsItself
 }
 
@@ -36,7 +36,7 @@ func canRun(n *lineage.Node, name schema.Name) error {
 		return fmt.Errorf("the project declares no view or table %s", name)
 	case !n.Object.Managed() || n.Object.SQL == nil:
 		return fmt.Errorf("dpctl builds %s from no SQL; choose a view, or a table that has sql", name)
-	case !isDefined(n):
+	case !IsDefined(n):
 		return fmt.Errorf("the SQL of %s takes parameters or reads its own table, so it cannot run by itself", name)
 	case n.Query == "" || !n.ReadsKnown || n.AssumedReads() != nil:
 		return fmt.Errorf("dpctl cannot parse the SQL of %s, so it cannot sample what that reads; run dpctl lint", name)
@@ -60,7 +60,7 @@ func (q *query) inline(in plan.Input, name schema.Name) (string, error) {
 	relations := map[schema.Name]string{}
 	for _, read := range node.Reads {
 		var err error
-		if isDefined(in.Graph.Node(read)) {
+		if IsDefined(in.Graph.Node(read)) {
 			relations[read], err = q.inline(in, read)
 		} else {
 			relations[read], err = q.read(in, node, read)
@@ -73,9 +73,28 @@ func (q *query) inline(in plan.Input, name schema.Name) (string, error) {
 		return "SELECT * FROM " + relations[read], relations[read] != ""
 	})
 	q.names[node] = fmt.Sprintf("dpctl_view_%d", len(q.views)+1)
-	q.views = append(q.views, q.names[node]+" AS (\n"+sql+"\n)")
+	q.views = append(q.views, q.names[node]+" AS (\n"+q.asStored(node, sql)+"\n)")
 	q.joins = append(q.joins, q.joinsOf(in.Graph, node))
 	return q.names[node], nil
+}
+
+// asStored gives a table's SQL the types that its column blocks declare, as storing its rows would.
+func (q *query) asStored(node *lineage.Node, sql string) string {
+	if node.Kind != schema.KindTable || !node.ColumnsKnown {
+		return sql
+	}
+	var list []string
+	for _, column := range node.Columns {
+		name := q.SQL.Identifier(column.Name)
+		value := "dpctl_row." + name
+		for _, block := range node.Object.Columns {
+			if t := block.Type; q.fold(block.Name) == q.fold(column.Name) && !t.IsZero() && t.Leaf().Fields == nil {
+				value = q.SQL.Cast(value, t.Stored().String())
+			}
+		}
+		list = append(list, value+" AS "+name)
+	}
+	return "SELECT " + strings.Join(list, ", ") + " FROM (" + sql + "\n) AS dpctl_row"
 }
 
 // read notes that a definition reads a stored table, and returns the name of its sample, or "" if it cannot have one.

@@ -20,7 +20,7 @@ func (s side) equal(other side) bool {
 // join matches the rows of two stored tables.
 type join struct {
 	from, to side
-	// copies is how often the SQL names a table that it joins to itself.
+	// copies is how many times a table that joins itself on this key can appear in one row.
 	copies int
 }
 
@@ -29,9 +29,9 @@ func (j join) reversed() join { return join{j.to, j.from, j.copies} }
 // joinsOf follows a definition's join keys through the definitions beneath it, down to stored columns.
 func (q *query) joinsOf(graph *lineage.Graph, node *lineage.Node) (joins []join) {
 	for _, written := range node.Joins {
-		first, copies := len(joins), 0
-		for _, reference := range node.References {
-			if reference.Name == written.Left[0].Object {
+		first, copies := len(joins), 1
+		for _, other := range node.Joins {
+			if slices.Equal(other.Left, written.Left) && slices.Equal(other.Right, written.Right) {
 				copies++
 			}
 		}
@@ -44,7 +44,7 @@ func (q *query) joinsOf(graph *lineage.Graph, node *lineage.Node) (joins []join)
 			// The parts of a compound key may come from several tables.
 			at := slices.IndexFunc(joins[first:], func(j join) bool { return j.from.table == left && j.to.table == right })
 			if at < 0 {
-				at, joins = len(joins)-first, append(joins, join{side{table: left}, side{table: right}, max(copies, 2)})
+				at, joins = len(joins)-first, append(joins, join{side{table: left}, side{table: right}, copies})
 			}
 			j := &joins[first+at]
 			j.from.key, j.to.key = append(j.from.key, leftColumn), append(j.to.key, rightColumn)
@@ -55,7 +55,7 @@ func (q *query) joinsOf(graph *lineage.Graph, node *lineage.Node) (joins []join)
 
 // origin returns the stored column whose values a column repeats. The table is nil if there is none.
 func (q *query) origin(graph *lineage.Graph, ref lineage.ColumnRef) (*table, schema.Field) {
-	for node := graph.Node(ref.Object); isDefined(node); node = graph.Node(ref.Object) {
+	for node := graph.Node(ref.Object); IsDefined(node); node = graph.Node(ref.Object) {
 		i := slices.IndexFunc(node.Columns, func(c lineage.Column) bool { return q.fold(c.Name) == q.fold(ref.Column) })
 		if i < 0 || !node.Columns[i].Unchanged {
 			return nil, schema.Field{}

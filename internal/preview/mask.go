@@ -23,6 +23,26 @@ func (s *Sampler) mayShow(ctx context.Context, in plan.Input, object schema.Name
 	return s.ShowPII || column != nil && !column.PII && s.isTraced(in, ref, map[lineage.ColumnRef]bool{})
 }
 
+// ProtectStages masks whatever shares a source with a column that an object's own blocks mark as pii, since a step of
+// its SQL can hold those values under any name.
+func (s *Sampler) ProtectStages(in plan.Input, name schema.Name) {
+	for _, block := range in.Project.Object(name).Columns {
+		if !block.PII {
+			continue
+		}
+		marked := columnOf(in, lineage.ColumnRef{Object: name, Column: block.Name})
+		if marked == nil || !marked.Complete || len(marked.From) == 0 {
+			s.hidesAll = true
+			return
+		}
+		for _, from := range marked.From {
+			if source := columnOf(in, from); source != nil {
+				s.personal = append(s.personal, lineage.ColumnRef{Object: from.Object, Column: source.Name})
+			}
+		}
+	}
+}
+
 // isTraced reports whether all that flows into a column comes from blocks, where someone could have marked it as pii.
 func (s *Sampler) isTraced(in plan.Input, ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool) bool {
 	if seen[ref] {
@@ -30,7 +50,7 @@ func (s *Sampler) isTraced(in plan.Input, ref lineage.ColumnRef, seen map[lineag
 	}
 	seen[ref] = true
 	object, column := in.Project.Object(ref.Object), columnOf(in, ref)
-	if object == nil || column == nil {
+	if object == nil || column == nil || s.hidesAll || slices.Contains(s.personal, lineage.ColumnRef{Object: ref.Object, Column: column.Name}) {
 		return false
 	}
 	if slices.ContainsFunc(object.Columns, func(block *schema.Column) bool { return block.NotPII != "" && block.Name == column.Name }) {

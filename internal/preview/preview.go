@@ -11,6 +11,7 @@ import (
 
 	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -53,7 +54,10 @@ type Sampler struct {
 	// Billed is told what each query would cost, before it runs. It is nil where queries are free.
 	Billed func(bytes int64)
 
-	sizes     map[schema.Name]size
+	sizes map[schema.Name]size
+	// personal holds what flows into the columns that only the end of a stage's SQL marks as pii.
+	personal  []lineage.ColumnRef
+	hidesAll  bool
 	functions *catalog.Functions
 }
 

@@ -14,6 +14,8 @@ import (
 const (
 	cheapBytes   = 128 << 20
 	scanMultiple = 100
+	// byTurns gives every key one row before any gets a second.
+	byTurns = "dpctl_rank, dpctl_hash"
 )
 
 // choose decides how to take up to some rows from each table that has more than small, and leaves the tables in an
@@ -72,12 +74,12 @@ func (q *query) drive(t *table, links []join, rows int) {
 		t.method = fmt.Sprintf("the %d rows with the smallest hashes", rows)
 		t.steps = []string{fmt.Sprintf("%s %s (SELECT %s FROM %s ORDER BY %s LIMIT %d)", t.relation, q.SQL.Once(), q.columns(t), source, q.rowHash(t), rows)}
 	case best.to.table.whole:
-		t.method = fmt.Sprintf("up to %d rows whose %s is in %s", rows, names(best.from.key), best.to.table.name)
-		q.take(t, best.from.key, source, q.matches(best.reversed(), best.to.table.relation), q.byBucket(), rows, links)
+		q.matchWhole(best, source, rows, links)
 	default:
 		t.method = fmt.Sprintf("%d rows by the smallest hashes of %s, up to %d for each key while other keys remain", rows, names(best.from.key), q.Bucket)
-		last := fmt.Sprintf("(SELECT MAX(dpctl_hash) FROM (SELECT DISTINCT %s AS dpctl_hash FROM %s ORDER BY dpctl_hash LIMIT %d) AS dpctl_keys)", hash, source, rows)
-		if q.take(t, best.from.key, source, hash+" <= "+last, q.byBucket(), rows, links); share == 1 && len(t.steps) == 1 {
+		last := fmt.Sprintf("(SELECT MAX(dpctl_hash) FROM (SELECT %s %s AS dpctl_hash FROM %s ORDER BY dpctl_hash LIMIT %d) AS dpctl_keys)", q.SQL.Distinct("dpctl_hash"), hash, source, rows)
+		order := fmt.Sprintf("GREATEST(dpctl_rank, %d), dpctl_hash, dpctl_rank", q.Bucket)
+		if q.take(t, best.from.key, source, hash+" <= "+last, order, rows, links); share == 1 && len(t.steps) == 1 {
 			t.key = best.from.key
 		}
 	}
@@ -86,8 +88,14 @@ func (q *query) drive(t *table, links []join, rows int) {
 	}
 }
 
-func (q *query) byBucket() string {
-	return fmt.Sprintf("GREATEST(dpctl_rank, %d), dpctl_hash, dpctl_rank", q.Bucket)
+// matchWhole gives every key of a small table its rows, and adds some that match none, as outer joins need of both.
+func (q *query) matchWhole(link join, source string, rows int, links []join) {
+	const strayShare = 10
+	t, whole := link.from.table, link.to.table
+	matches, matched, strays := q.matches(link.reversed(), whole.relation), max(rows, int(whole.rows)), max(1, rows/strayShare)
+	t.method = fmt.Sprintf("up to %d rows whose %s is in %s, and up to %d others", matched, names(link.from.key), whole.name, strays)
+	others := fmt.Sprintf("SELECT %s FROM %s WHERE NOT %s ORDER BY %s LIMIT %d", q.columns(t), source, matches, q.rowHash(t), strays)
+	q.finish(t, link.from.key, "("+q.ranked(t, link.from.key, source, matches, byTurns, matched)+") UNION ALL ("+others+")", rows, links)
 }
 
 // shareToScan is a power of two, so that a new estimate of the same rows seldom changes the sample.
@@ -99,34 +107,40 @@ func (q *query) shareToScan(t *table) float64 {
 	return min(1, math.Exp2(math.Ceil(math.Log2(wanted))))
 }
 
-// follow takes the rows that match another sample. Every key gets one row before any gets a second.
+// follow takes the rows that match another sample.
 func (q *query) follow(link join, links []join, rows int) {
 	t, leader := link.to.table, link.from.table
 	if !link.from.equal(side{leader, leader.key}) || !q.alike(link) {
 		t.method = fmt.Sprintf("up to %d rows whose %s is in the sample of %s", rows, names(link.to.key), leader.name)
-		q.take(t, link.to.key, q.source(t, 1), q.matches(link, leader.relation), "dpctl_rank, dpctl_hash", rows, links)
+		q.take(t, link.to.key, q.source(t, 1), q.matches(link, leader.relation), byTurns, rows, links)
 		return
 	}
 	// The leader saw all its keys, so a row in its range of hashes that it lacks is truly unmatched, as outer joins need.
 	t.method = fmt.Sprintf("up to %d rows by the same hashes of %s as %s", rows, names(link.to.key), leader.name)
 	hash, of := q.hash("dpctl_other", link.from.key), " FROM "+leader.relation+" AS dpctl_other)"
-	order := "CASE WHEN dpctl_hash IN (SELECT " + hash + of + " THEN 0 ELSE 1 END, dpctl_rank, dpctl_hash"
+	order := "CASE WHEN dpctl_hash IN (SELECT " + hash + of + " THEN 0 ELSE 1 END, " + byTurns
 	q.take(t, link.to.key, q.source(t, 1), q.hash("dpctl_row", link.to.key)+" <= (SELECT MAX("+hash+")"+of, order, rows, links)
 }
 
-// take writes a table's sample. If the table joins itself on two different keys, the rows so matched come too.
+// take writes a table's sample.
 func (q *query) take(t *table, key []schema.Field, source, condition, order string, rows int, links []join) {
-	ranked := func(key []schema.Field, source, condition, order string) string {
-		hash := q.hash("dpctl_row", key)
-		return fmt.Sprintf("SELECT %s FROM (\n  SELECT dpctl_row.*, %s AS dpctl_hash, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS dpctl_rank\n  FROM %s WHERE %s\n) AS dpctl_row ORDER BY %s LIMIT %d",
-			q.columns(t), hash, hash, q.rowHash(t), source, condition, order, rows)
-	}
-	sql := ranked(key, source, condition, order)
+	q.finish(t, key, q.ranked(t, key, source, condition, order, rows), rows, links)
+}
+
+// ranked numbers the rows of each key, and takes the first in some order.
+func (q *query) ranked(t *table, key []schema.Field, source, condition, order string, rows int) string {
+	hash := q.hash("dpctl_row", key)
+	return fmt.Sprintf("SELECT %s FROM (\n  SELECT dpctl_row.*, %s AS dpctl_hash, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS dpctl_rank\n  FROM %s WHERE %s\n) AS dpctl_row ORDER BY %s LIMIT %d",
+		q.columns(t), hash, hash, q.rowHash(t), source, condition, order, rows)
+}
+
+// finish names a sample. If the table joins itself on two different keys, the rows so matched come too.
+func (q *query) finish(t *table, key []schema.Field, sql string, rows int, links []join) {
 	if i := slices.IndexFunc(links, func(j join) bool { return j.from.table == t && j.to.table == t && !j.from.equal(j.to) }); i >= 0 {
 		first := t.relation + "_first"
 		t.steps = append(t.steps, first+" "+q.SQL.Once()+" ("+sql+")")
 		isNew := q.hash("dpctl_row", key) + " NOT IN (SELECT " + q.hash("dpctl_other", key) + " FROM " + first + " AS dpctl_other)"
-		sql = "SELECT * FROM " + first + " UNION ALL (" + ranked(links[i].to.key, q.source(t, 1), q.matches(links[i], first)+" AND "+isNew, "dpctl_rank, dpctl_hash") + ")"
+		sql = "SELECT * FROM " + first + " UNION ALL (" + q.ranked(t, links[i].to.key, q.source(t, 1), q.matches(links[i], first)+" AND "+isNew, byTurns, rows) + ")"
 		t.method += ", and the rows whose " + names(links[i].to.key) + " they name"
 	}
 	t.steps = append(t.steps, t.relation+" "+q.SQL.Once()+" ("+sql+")")
@@ -188,7 +202,7 @@ func (q *query) columns(t *table) string {
 		list = append(list, q.value("dpctl_row", column.Field))
 	}
 	for _, column := range t.planned {
-		list = append(list, "CAST(NULL AS "+column.Type.String()+") AS "+q.SQL.Identifier(column.Name))
+		list = append(list, q.SQL.Cast("NULL", column.Type.Stored().String())+" AS "+q.SQL.Identifier(column.Name))
 	}
 	return strings.Join(list, ", ")
 }

@@ -57,7 +57,7 @@ func (t Tracer) Find(text string) (Item, error) {
 	names := make([]string, len(t.Graph.Nodes))
 	for i, node := range t.Graph.Nodes {
 		if names[i] = node.Name.String(); node.Name.Object == text {
-			return Item{}, fmt.Errorf("%q needs its dataset. Did you mean %q?", text, names[i]) //nolint:staticcheck // a question
+			return Item{}, fmt.Errorf("%q needs its dataset. Did you mean %q?", text, names[i])
 		}
 	}
 	return Item{}, fmt.Errorf("the project has no object, column or dashboard named %q.%s", text, schema.DidYouMean(text, names))
