@@ -31,6 +31,7 @@ func (p *planner) planImpact() []Impact {
 	d := &downstream{planner: &live, reads: map[schema.Name][]schema.Name{}, effects: map[schema.Name]*effect{}, impact: []Impact{}}
 	if reached := d.reach(); len(reached) > 0 {
 		d.today = d.lineageToday(reached)
+		d.compareEdits(d.today)
 		for _, node := range d.Graph.Nodes {
 			if reached[node.Name] {
 				d.effectOf(node.Name)

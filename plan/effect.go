@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
@@ -69,6 +71,32 @@ func (p *planner) addShapeEffect(e *effect, name schema.Name, before *lineage.No
 	}
 }
 
+type edit struct{ before, after *lineage.Node }
+
+// compareEdits reads each edited query on all cores, ahead of the walk that needs them one by one.
+func (p *planner) compareEdits(today *lineage.Graph) {
+	var edits []edit
+	for _, after := range p.Graph.Nodes {
+		if before := today.Node(after.Name); before != nil && before.Query != after.Query && p.plannedColumns(after.Name) == nil {
+			edits = append(edits, edit{before, after})
+		}
+	}
+	same, cores := make([][]bool, len(edits)), runtime.GOMAXPROCS(0)
+	var workers sync.WaitGroup
+	for first := range cores {
+		workers.Go(func() {
+			for i := first; i < len(edits); i += cores {
+				same[i] = edits[i].after.SameExpressions(edits[i].before)
+			}
+		})
+	}
+	workers.Wait()
+	p.compared = make(map[edit][]bool, len(edits))
+	for i, e := range edits {
+		p.compared[e] = same[i]
+	}
+}
+
 // addEditEffect adds the columns of unknown type that an edit to the SQL may have given another.
 func (p *planner) addEditEffect(e *effect, before, after *lineage.Node) {
 	if !before.ColumnsKnown || !after.ColumnsKnown {
@@ -77,7 +105,10 @@ func (p *planner) addEditEffect(e *effect, before, after *lineage.Node) {
 	if !slices.ContainsFunc(after.Columns, func(c lineage.Column) bool { return c.Type.IsZero() }) {
 		return
 	}
-	same := after.SameExpressions(before)
+	same, known := p.compared[edit{before, after}]
+	if !known {
+		same = after.SameExpressions(before)
+	}
 	for i, c := range after.Columns {
 		existed := func(old lineage.Column) bool { return p.sameName(old.Name, c.Name) }
 		if c.Type.IsZero() && !same[i] && (!before.ColumnsKnown || slices.ContainsFunc(before.Columns, existed)) {

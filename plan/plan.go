@@ -157,7 +157,8 @@ type planner struct {
 	leftovers []*subject // the objects that dpctl holds and that no block declares
 	byName    map[schema.Name]*subject
 
-	withLiveSQL *lineage.Graph // see liveGraph
+	withLiveSQL *lineage.Graph  // see liveGraph
+	compared    map[edit][]bool // see compareEdits
 
 	opaqueSQL, replacedSQL map[schema.Name]string // in lower case; built when a retirement first needs them
 

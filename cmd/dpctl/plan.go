@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/dpctl/dpctl/internal/planning"
 	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/render"
+	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
 )
@@ -149,10 +151,14 @@ func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags, bas
 	var doubt schema.Diagnostics
 	if baseRef != "" {
 		var base *schema.Project
-		if base, doubt, err = a.loadBase(p, baseRef); err != nil {
+		var loading sync.WaitGroup // reading from git leaves a core idle
+		loading.Go(func() { base, doubt, err = a.loadBase(p, baseRef) })
+		analysed := request
+		analysed.Graph = lineage.Analyze(p.Project)
+		if loading.Wait(); err != nil {
 			return nil, err
 		}
-		branch = planning.Offline(base, request)
+		branch = planning.Offline(base, analysed)
 	}
 
 	result := branch

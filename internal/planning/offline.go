@@ -10,6 +10,7 @@ import (
 )
 
 // Offline plans against the warehouse that the base project would give. It needs no connection.
+// The request may already have its graph.
 func Offline(base *schema.Project, request Request) *Result {
 	in := request.Input
 	in.Offline = true
@@ -19,7 +20,9 @@ func Offline(base *schema.Project, request Request) *Result {
 		before.Project, before.Graph, before.Rebuild = base, lineage.Analyze(base), nil
 		before.Snapshot = plan.Assume(before, request.Project)
 	})
-	in.Graph = lineage.Analyze(in.Project)
+	if in.Graph == nil {
+		in.Graph = lineage.Analyze(in.Project)
+	}
 	in.Findings = lint.Run(lint.Input{Project: in.Project, Graph: in.Graph, Baseline: request.Baseline})
 	assuming.Wait()
 
