@@ -117,8 +117,10 @@ func (r *run) countUnmatched(ctx context.Context, backups []Backup) error {
 			}
 		}
 	}
-	people, err := catalog.Rows(ctx, r.Warehouse, "SELECT p."+personColumn+", COUNT(*) OVER () AS n FROM "+r.keys.table()+" AS p WHERE p."+originColumn+" = "+requested+
-		" AND NOT EXISTS (SELECT 1 FROM ("+strings.Join(found, " UNION ALL ")+") AS f WHERE f."+personColumn+" = p."+personColumn+") ORDER BY 1 LIMIT 6")
+	// A set operation, because the planner can turn NOT EXISTS over tables this new into a scan for each person.
+	missing := "SELECT " + personColumn + " FROM " + r.keys.table() + " WHERE " + originColumn + " = " + requested +
+		" EXCEPT DISTINCT SELECT " + personColumn + " FROM (" + strings.Join(found, " UNION ALL ") + ") AS f"
+	people, err := catalog.Rows(ctx, r.Warehouse, "SELECT p."+personColumn+", COUNT(*) OVER () AS n FROM ("+missing+") AS p ORDER BY 1 LIMIT 6")
 	if r.request.Unmatched = ""; len(people) > 0 {
 		r.request.Unmatched = fmt.Sprintf("No row was left to erase for %s of the %d people: %s.", people[0][1], r.request.People, r.describe(people))
 	}
