@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -150,6 +151,9 @@ func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags, bas
 	var branch *planning.Result
 	var doubt schema.Diagnostics
 	if baseRef != "" {
+		// Two graphs grow at once. Collecting less often saves a tenth of the time, for some 40% more memory.
+		const lazyCollection = 400
+		defer debug.SetGCPercent(debug.SetGCPercent(lazyCollection))
 		var base *schema.Project
 		var loading sync.WaitGroup // reading from git leaves a core idle
 		loading.Go(func() { base, doubt, err = a.loadBase(p, baseRef) })
