@@ -1,27 +1,39 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/internal/publish"
 	"github.com/dpctl/dpctl/internal/render"
 	"github.com/dpctl/dpctl/internal/trace"
 	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
 )
 
 func (a *app) lineageCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "lineage [NAME]",
 		Short:   "Show what an object or a column is made from, and what is made from it",
-		Example: "  dpctl lineage mart.revenue --up\n  dpctl lineage raw.users.email --down\n  dpctl lineage --format mermaid",
+		Example: "  dpctl lineage mart.revenue --up\n  dpctl lineage raw.users.email --down\n  dpctl lineage --format mermaid\n  dpctl lineage --publish",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	output := formatFlag(command, "mermaid", "dot")
 	up := command.Flags().Bool("up", false, "only towards sources")
 	down := command.Flags().Bool("down", false, "only towards readers")
-	command.RunE = func(_ *cobra.Command, args []string) error {
+	toTable := command.Flags().Bool("publish", false, "write every edge to a table in the warehouse's dpctl dataset")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *toTable {
+			if len(args) > 0 || *up || *down || output.value != formatText && output.value != formatJSON {
+				return errors.New("--publish writes the whole graph to a table; leave out the name, --up, --down and a diagram's format")
+			}
+			return a.publishLineage(command.Context(), output)
+		}
 		p, err := a.load()
 		if err != nil {
 			return err
@@ -74,4 +86,21 @@ func (a *app) lineageCommand() *cobra.Command {
 		})
 	}
 	return command
+}
+
+func (a *app) publishLineage(ctx context.Context, output *format) error {
+	return a.connected(ctx, output, func(ctx context.Context, p *project, w connection) error {
+		in, err := planning.Resolved(ctx, w, plan.Input{Project: p.Project, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now()})
+		if err != nil {
+			return err
+		}
+		report, err := publish.Lineage(ctx, w, p.Warehouse, in.Graph)
+		if err != nil {
+			return err
+		}
+		if output.value == formatJSON {
+			return render.JSON(os.Stdout, report)
+		}
+		return printTo(os.Stdout, report.Print)
+	})
 }

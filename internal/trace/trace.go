@@ -70,7 +70,7 @@ func (t Tracer) spell(item Item) (Item, error) {
 		return item, nil
 	}
 	fold, paths := t.Warehouse.Dialect.FoldColumn, []string{}
-	for path := range columnsOf(node) {
+	for path := range Columns(node) {
 		if paths = append(paths, path); fold(path) == fold(item.Column) {
 			return Item{Object: item.Object, Column: path}, nil
 		}
@@ -79,22 +79,6 @@ func (t Tracer) spell(item Item) (Item, error) {
 		return item, nil
 	}
 	return Item{}, fmt.Errorf("%s has no column %q.%s", item.Object, item.Column, schema.DidYouMean(item.Column, paths))
-}
-
-// columnsOf yields each column and field of a node with its dotted path, a struct before its fields.
-func columnsOf(node *lineage.Node) func(yield func(string, *lineage.Column) bool) {
-	return func(yield func(string, *lineage.Column) bool) {
-		var walk func(prefix string, columns []lineage.Column) bool
-		walk = func(prefix string, columns []lineage.Column) bool {
-			for i := range columns {
-				if path := prefix + columns[i].Name; !yield(path, &columns[i]) || !walk(path+".", columns[i].Fields) {
-					return false
-				}
-			}
-			return true
-		}
-		walk("", node.Columns)
-	}
 }
 
 // within reports whether a path is that of a column, or of a field inside it.
@@ -106,7 +90,7 @@ func within(path, column string) bool {
 // Column returns what lineage knows of an item: its own column, or else the nearest one around it, or nil.
 func (t Tracer) Column(item Item) (found *lineage.Column) {
 	if node := t.Graph.Node(item.Object); node != nil {
-		for path, column := range columnsOf(node) {
+		for path, column := range Columns(node) {
 			if within(item.Column, path) {
 				found = column
 			}
@@ -140,7 +124,7 @@ func (t Tracer) Down(item Item) (steps []Step) {
 			continue
 		}
 		before := len(steps)
-		for path, column := range columnsOf(reader) {
+		for path, column := range Columns(reader) {
 			flows := func(c lineage.Column) bool { return slices.ContainsFunc(c.From, overlaps) }
 			if flows(*column) && !slices.ContainsFunc(column.Fields, flows) {
 				steps = append(steps, Step{Item: Item{Object: reader.Name, Column: path}})
