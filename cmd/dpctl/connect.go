@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/dpctl/dpctl/apply"
 	"github.com/dpctl/dpctl/internal/dialect"
@@ -47,11 +48,17 @@ type service struct {
 	rules func() warehouse.Rules
 	sql   sqlDialect
 	open  func(*app, context.Context, *project) (c connection, closeAll func(), err error)
+	// variables each say where the warehouse is, or how to sign in.
+	variables []string
+}
+
+func (s service) isNamedInEnvironment() bool {
+	return slices.ContainsFunc(s.variables, func(name string) bool { return os.Getenv(name) != "" })
 }
 
 var services = map[schema.Dialect]service{
-	schema.BigQuery: {bigquery.Rules, dialect.BigQuery{}, (*app).openBigQuery},
-	schema.Postgres: {postgres.Rules, dialect.Postgres{}, (*app).openPostgres},
+	schema.BigQuery: {bigquery.Rules, dialect.BigQuery{}, (*app).openBigQuery, []string{"DPCTL_BIGQUERY_ENDPOINT", "GOOGLE_APPLICATION_CREDENTIALS"}},
+	schema.Postgres: {postgres.Rules, dialect.Postgres{}, (*app).openPostgres, []string{"DPCTL_DATABASE_URL"}},
 }
 
 func (a *app) connect(ctx context.Context, p *project) (connection, func(), error) {

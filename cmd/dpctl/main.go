@@ -77,7 +77,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.checkCommand(), a.runCommand(), a.sweepCommand(), a.keepCommand(), a.restoreCommand())
 	root.AddCommand(a.previewCommand(), a.diffCommand())
 	root.AddCommand(a.usageCommand(), a.eraseCommand(), a.exportCommand())
-	root.AddCommand(a.refreshCommand())
+	root.AddCommand(a.refreshCommand(), a.docsCommand())
 	return root
 }
 

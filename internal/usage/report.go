@@ -17,13 +17,15 @@ import (
 
 // Request says what to report on.
 type Request struct {
-	plan.Input // without the graph and the snapshot
+	plan.Input // without the graph; what an earlier snapshot in it holds is not read again
 	Period     schema.Duration
 	// Datasets are listed beside the project's own.
 	Datasets []string
 	// Unused asks for candidates for retirement, which were read at most MaxReads times.
 	Unused   bool
 	MaxReads int64
+	// ReadOnly is as in warehouse.UsageRequest.
+	ReadOnly bool
 }
 
 // Report is the usage of one period.
@@ -90,7 +92,7 @@ func Make(ctx context.Context, w Source, request Request) (*Report, error) {
 	in := request.Input
 	in.Graph = lineage.Analyze(in.Project)
 	scope := plan.Scope(in.Project, in.Graph)
-	scope.Datasets = append(scope.Datasets, request.Datasets...)
+	scope.Datasets, scope.Known = append(scope.Datasets, request.Datasets...), in.Snapshot
 	scope.Contents, scope.Readers = slices.DeleteFunc(slices.Clone(scope.Datasets), isOwnDataset), true
 	var err error
 	if in.Snapshot, err = w.Snapshot(ctx, scope); err != nil {
@@ -105,7 +107,7 @@ func Make(ctx context.Context, w Source, request Request) (*Report, error) {
 	}
 
 	since := in.Now.Add(-request.Period.Value).UTC().Truncate(time.Second)
-	h, err := readHistory(ctx, w, Estate{Project: in.Project, Graph: plan.Resolve(in), Snapshot: in.Snapshot}, since, in.Now, 0)
+	h, err := readHistory(ctx, w, Estate{Project: in.Project, Graph: plan.Resolve(in), Snapshot: in.Snapshot, ReadOnly: request.ReadOnly}, since, in.Now, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,98 @@
+package site
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dpctl/dpctl/internal/jobs"
+	"github.com/dpctl/dpctl/internal/planning"
+	"github.com/dpctl/dpctl/internal/usage"
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/plan"
+	"github.com/dpctl/dpctl/schema"
+	"github.com/dpctl/dpctl/warehouse"
+)
+
+// Warehouse is what a connected site is read from.
+type Warehouse interface {
+	planning.Warehouse
+	usage.Warehouse
+	jobs.Store
+}
+
+// Live is what only the warehouse knows.
+type Live struct {
+	Graph    *lineage.Graph      `json:"-"` // with the columns and the SQL of what others own
+	Snapshot *warehouse.Snapshot `json:"-"`
+
+	Since time.Time     `json:"since"`
+	Until time.Time     `json:"until"`
+	Usage *usage.Report `json:"usage"` // nil if the warehouse refused
+	Jobs  []Job         `json:"jobs"`
+	// Missing says, a sentence each, what the warehouse refused to tell.
+	Missing []string `json:"missing"`
+}
+
+// Job is a declared job with its latest runs in the period, oldest first.
+type Job struct {
+	Name        string  `json:"name"`
+	Description string  `json:"description,omitempty"`
+	MaxSeconds  float64 `json:"maxSeconds,omitempty"`
+	Overdue     string  `json:"overdue,omitempty"`
+	Runs        []Run   `json:"runs"`
+}
+
+// Run is one run of a job.
+type Run struct {
+	Started  time.Time `json:"started"`
+	Finished bool      `json:"finished"`
+	Seconds  float64   `json:"seconds"`
+	ExitCode int       `json:"exitCode"`
+}
+
+// mostRuns is as many bars as a chart has room for.
+const mostRuns = 120
+
+// ReadLive reads the warehouse, and writes nothing to it. A role that may not see the history still gets the rest.
+func ReadLive(ctx context.Context, w Warehouse, in plan.Input, period schema.Duration) (*Live, error) {
+	in, err := planning.Resolved(ctx, w, in)
+	if err != nil {
+		return nil, err
+	}
+	live := &Live{Graph: in.Graph, Snapshot: in.Snapshot, Since: in.Now.Add(-period.Value).UTC(), Until: in.Now.UTC(), Jobs: []Job{}, Missing: []string{}}
+	if live.Usage, err = usage.Make(ctx, w, usage.Request{Input: in, Period: period, ReadOnly: true}); err != nil {
+		live.Missing = append(live.Missing, fmt.Sprintf("Usage and cost could not be read: %v", err))
+	}
+	for _, job := range in.Project.Jobs {
+		history, err := jobs.History(ctx, w, in.Project.Warehouse, job.Name)
+		if err != nil {
+			live.Missing = append(live.Missing, fmt.Sprintf("The runs of %s could not be read: %v", job.Name, err))
+			continue
+		}
+		live.Jobs = append(live.Jobs, Job{job.Name, job.Description, job.MaxDuration.Value.Seconds(), jobs.Overdue(job, history, in.Now), runsSince(live.Since, history)})
+	}
+	return live, ctx.Err()
+}
+
+func runsSince(since time.Time, history []jobs.Run) []Run {
+	runs := []Run{}
+	for _, run := range history[max(len(history)-mostRuns, 0):] {
+		if run.Started.Before(since) {
+			continue
+		}
+		shown := Run{Started: run.Started.UTC(), Finished: !run.Finished.IsZero(), ExitCode: run.ExitCode}
+		if shown.Finished {
+			shown.Seconds = run.Duration().Seconds()
+		}
+		runs = append(runs, shown)
+	}
+	return runs
+}
+
+func (b *builder) liveObject(name schema.Name) *warehouse.Object {
+	if b.Live == nil {
+		return nil
+	}
+	return b.Live.Snapshot.Objects[name]
+}
