@@ -139,7 +139,7 @@ func (a *app) preview(ctx context.Context, p *project, w connection, sample *sam
 		return nil, err
 	}
 	if stage != "" {
-		sampler.ProtectStages(in, whole)
+		sampler.ProtectStages(ctx, in, whole)
 	}
 	return sampler.Preview(ctx, in, name)
 }

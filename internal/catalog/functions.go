@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -22,9 +23,9 @@ type Functions struct {
 	reading func() ([][]string, error)
 }
 
-// NewFunctions asks the warehouse, through rows, once and only if need be.
-func NewFunctions(language schema.Dialect, sql FunctionDialect, rows func(query string) ([][]string, error)) Functions {
-	return Functions{language, sql, sync.OnceValues(func() ([][]string, error) { return rows(sql.ReadingFunctions()) })}
+// NewFunctions asks the warehouse once, and only if need be.
+func NewFunctions(ctx context.Context, w Querier, language schema.Dialect, sql FunctionDialect) Functions {
+	return Functions{language, sql, sync.OnceValues(func() ([][]string, error) { return Rows(ctx, w, sql.ReadingFunctions()) })}
 }
 
 // CallsUnknown is true when in doubt.

@@ -10,7 +10,7 @@ import (
 
 // This is no script, because Google's analyser resolves all that the scripts send, and it knows no user's function.
 func TestBigQueryFunctionsOfUsersAreUnknown(t *testing.T) {
-	functions := NewFunctions(schema.BigQuery, dialect.BigQuery{}, func(string) ([][]string, error) { return nil, nil })
+	functions := NewFunctions(t.Context(), nil, schema.BigQuery, dialect.BigQuery{})
 	for sql, want := range map[string]bool{
 		"SELECT raw.email_of(1)":               true,
 		"SELECT `raw.email_of`(1)":             true,

@@ -145,13 +145,13 @@ func (s *selection) column(path string) string {
 }
 
 func (s *selection) typeOf(path string) schema.Type {
-	t, _ := s.catalog().typeAt(s.catalog().shapeOf(s.rowSet.table), path)
+	t, _ := s.inventory().typeAt(s.inventory().shapeOf(s.rowSet.table), path)
 	return t
 }
 
 // from returns the subquery. It must be called after the last call of column.
 func (s *selection) from() string {
-	c, table := s.catalog(), s.rowSet.table
+	c, table := s.inventory(), s.rowSet.table
 	items := make([]string, len(s.paths))
 	for i, path := range s.paths {
 		names := steps(c.shapeOf(table), path)

@@ -29,7 +29,7 @@ type answer struct {
 
 func (r *run) ask(ctx context.Context, node *lineage.Node) (a answer, err error) {
 	expected := len(node.Check.Expect)
-	a.columns, err = r.query(ctx, node.Query, func(row []warehouse.Value) error {
+	a.columns, err = r.Query(ctx, warehouse.Query{SQL: node.Query}, func(row []warehouse.Value) error {
 		if a.stopped = a.count == expected+max(surplusCounted, r.Rows); a.stopped {
 			return warehouse.ErrEnough
 		}
@@ -92,7 +92,7 @@ func (r *run) runSQLCheck(ctx context.Context, node *lineage.Node) Result {
 
 // showable returns the names of a check's columns, and which of them need no mask.
 func (r *run) showable(node *lineage.Node, columns []schema.Field) (names []string, shown []bool) {
-	c, uses := r.catalog(), map[string]int{}
+	c, uses := r.inventory(), map[string]int{}
 	for _, column := range columns {
 		uses[c.dialect.FoldColumn(column.Name)]++
 	}

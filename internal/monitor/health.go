@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -14,7 +15,7 @@ import (
 
 // health is the state of every object and dashboard, with each fault traced to its root.
 type health struct {
-	*catalog
+	*inventory
 	states map[schema.Name]*state
 	order  []*state
 }
@@ -59,11 +60,11 @@ func lookAtObjects(_ context.Context, r *run) (results []Result) {
 		}
 		results = append(results, result)
 	}
-	catalog := Result{Name: "catalog", Kind: kindWarehouse, Status: Pass, quiet: true}
+	listing := Result{Name: "catalog", Kind: kindWarehouse, Status: Pass, quiet: true}
 	if h.err != nil {
-		catalog = catalog.erred(fmt.Errorf("cannot tell which tables and columns exist: %w", h.err))
+		listing = listing.erred(fmt.Errorf("cannot tell which tables and columns exist: %w", h.err))
 	}
-	return append(results, catalog)
+	return append(results, listing)
 }
 
 // resultOf returns the result of a root cause that the run was not asked about.
@@ -83,7 +84,7 @@ func (h *health) withVictims(root Result) Result {
 }
 
 func (r *run) surveyHealth(ctx context.Context) *health {
-	h := &health{catalog: r.catalog(), states: map[schema.Name]*state{}}
+	h := &health{inventory: r.inventory(), states: map[schema.Name]*state{}}
 	var views []*state
 	for _, node := range h.declared.Nodes {
 		for _, read := range node.Reads {
@@ -160,7 +161,7 @@ func (r *run) tryViews(ctx context.Context, views []*state) {
 	}
 	gather(views, func(s *state) []struct{} {
 		if query := r.SQL.StartReading(r.table(s.node.Name)); query != "" && s.Status == Pass {
-			_, err := r.query(ctx, query, func([]warehouse.Value) error { return nil })
+			_, err := r.Query(ctx, warehouse.Query{SQL: query}, func([]warehouse.Value) error { return nil })
 			s.started(err)
 		}
 		return nil
@@ -216,7 +217,7 @@ func (h *health) need(s *state, path string) {
 }
 
 func (h *health) lacks(s *state, path string) bool {
-	return slices.ContainsFunc(s.lacking, func(lacking string) bool { return h.within(path, lacking) })
+	return slices.ContainsFunc(s.lacking, func(lacking string) bool { return catalog.Within(h.dialect, path, lacking) })
 }
 
 // blameUsedColumns finds the columns that no block declares, and whose loss broke a view or a dashboard.

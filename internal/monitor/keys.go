@@ -47,7 +47,7 @@ func (r *run) countByKey(ctx context.Context, a *assertion, s *selection, condit
 	for i, column := range a.Columns {
 		output := "k" + strconv.Itoa(i+1)
 		grouped, outputs = append(grouped, s.column(column.Text)), append(outputs, output)
-		items, names, shown = append(items, grouped[i]+" AS "+output), append(names, column.Text), append(shown, r.catalog().mayShow(a.table, column.Text))
+		items, names, shown = append(items, grouped[i]+" AS "+output), append(names, column.Text), append(shown, r.inventory().mayShow(a.table, column.Text))
 	}
 	query := fmt.Sprintf("SELECT %[1]s, n, COUNT(*) OVER () AS failing_keys, SUM(n) OVER () AS failing_rows\n"+
 		"FROM (SELECT %s, COUNT(*) AS n FROM %s\nWHERE %s GROUP BY %s%s) AS failing\nORDER BY n DESC, %[1]s LIMIT %[7]d",

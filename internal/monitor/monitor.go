@@ -10,6 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/internal/jobs"
 	"github.com/dpctl/dpctl/lineage"
@@ -29,13 +32,12 @@ type Warehouse interface {
 // Dialect is the SQL that the probes are made of.
 type Dialect interface {
 	dialect.SQL
+	catalog.FunctionDialect
 	AtLeast(typeName, value, bound string) string
 	ClassOf(typeName string) dialect.Class
 	Constant(class dialect.Class, text string) string
 	CountWhere(condition string) string
 	FieldOf(expression, name string) string
-	MayBeBuiltIn(path []string) bool
-	ReadingFunctions() string
 	StartReading(view string) string
 }
 
@@ -77,9 +79,9 @@ type run struct {
 	warehouse Warehouse
 	slots     chan struct{}
 	// These are worked out once, and only if a probe asks.
-	declared func() *lineage.Graph
-	catalog  func() *catalog
-	health   func() *health
+	declared  func() *lineage.Graph
+	inventory func() *inventory
+	health    func() *health
 }
 
 // Validate refuses a name that selects nothing. It needs no connection.
@@ -108,7 +110,7 @@ func Run(ctx context.Context, w Warehouse, request Request) (*Report, error) {
 
 	r := &run{Request: request, warehouse: w, slots: make(chan struct{}, queriesInFlight)}
 	r.declared = sync.OnceValue(func() *lineage.Graph { return lineage.Analyze(r.Project) })
-	r.catalog = sync.OnceValue(func() *catalog { return r.readCatalog(ctx) })
+	r.inventory = sync.OnceValue(func() *inventory { return r.takeInventory(ctx) })
 	r.health = sync.OnceValue(func() *health { return r.surveyHealth(ctx) })
 	results := gather(probes, func(p probe) []Result {
 		found := p.look(ctx, r)
@@ -156,7 +158,7 @@ func (r *run) report(results []Result) *Report {
 	blind := slices.ContainsFunc(results, func(result Result) bool { return result.Kind == kindWarehouse && result.Status != Pass })
 	report := &Report{all: results, partial: r.partial() || blind}
 	if !report.partial {
-		report.unreadable = len(r.catalog().Unreadable) > 0
+		report.unreadable = len(r.inventory().Unreadable) > 0
 	}
 	return report
 }
@@ -164,7 +166,7 @@ func (r *run) report(results []Result) *Report {
 // gather works on all the items at once, and joins what they give in their order.
 func gather[Item, Found any](items []Item, work func(Item) []Found) []Found {
 	found := make([][]Found, len(items))
-	var group sync.WaitGroup
+	var group conc.WaitGroup
 	for i, item := range items {
 		group.Go(func() { found[i] = work(item) })
 	}
@@ -178,14 +180,16 @@ func (r *run) takeTurn() (done func()) {
 	return func() { <-r.slots }
 }
 
-func (r *run) query(ctx context.Context, sql string, visit warehouse.Visit) ([]schema.Field, error) {
+// Query waits for its turn, and then runs within the request's timeout.
+func (r *run) Query(ctx context.Context, query warehouse.Query, visit warehouse.Visit) ([]schema.Field, error) {
 	defer r.takeTurn()()
-	return r.warehouse.Query(ctx, warehouse.Query{SQL: sql, Timeout: r.Timeout}, visit)
+	query.Timeout = r.Timeout
+	return r.warehouse.Query(ctx, query, visit)
 }
 
 // rowsOf runs a query that is known to give few rows.
 func (r *run) rowsOf(ctx context.Context, sql string, width int) (rows [][]warehouse.Value, columns []schema.Field, err error) {
-	columns, err = r.query(ctx, sql, func(row []warehouse.Value) error {
+	columns, err = r.Query(ctx, warehouse.Query{SQL: sql}, func(row []warehouse.Value) error {
 		if len(row) != width {
 			return fmt.Errorf("the warehouse gave %d columns for a query of %d", len(row), width)
 		}
@@ -195,6 +199,4 @@ func (r *run) rowsOf(ctx context.Context, sql string, width int) (rows [][]wareh
 	return rows, columns, err
 }
 
-func (r *run) table(name schema.Name) string {
-	return r.SQL.Table(name.Project, name.Dataset, name.Object)
-}
+func (r *run) table(name schema.Name) string { return catalog.Table(r.SQL, name) }

@@ -80,7 +80,7 @@ func (r *run) sampleBatch(ctx context.Context, batch []violation) {
 		}
 		shown := make([]bool, len(paths))
 		for j, path := range paths {
-			shown[j] = r.catalog().mayShow(v.table, path)
+			shown[j] = r.inventory().mayShow(v.table, path)
 		}
 		v.result.Sample = newSample(paths, shown, failing)
 	}
@@ -102,7 +102,7 @@ func (s *selection) isPlain(path string) bool {
 // context returns the columns that tell rows apart: the primary key, and then the first ones. None needs a mask,
 // since personal data that would not be shown is better not read.
 func (s *selection) context() (paths []string) {
-	c, table := s.catalog(), s.rowSet.table
+	c, table := s.inventory(), s.rowSet.table
 	var candidates []string
 	if live := c.Objects[table]; live != nil {
 		candidates = slices.Clone(live.PrimaryKey)

@@ -26,7 +26,7 @@ type violation struct {
 // scanRows judges assertions on one rowSet, each of which is an aggregate over it.
 func (r *run) scanRows(ctx context.Context, assertions []*assertion) {
 	// Those that are bound to fail go alone, so that the others still share one scan.
-	c, batches := r.catalog(), [][]*assertion{nil}
+	c, batches := r.inventory(), [][]*assertion{nil}
 	for _, a := range assertions {
 		if _, err := r.selectFrom(a.rowSet).aggregate(a); err != nil {
 			a.result = a.result.erred(err)
@@ -192,7 +192,7 @@ func (r *run) judgeFreshness(a *assertion, newest warehouse.Value, t schema.Type
 	case r.Now.Sub(at) > a.Within.Value:
 		a.result = a.result.failed(a.table.String() + " has no row from the last " + a.Within.Text)
 		if r.Rows > 0 {
-			a.result.Sample = newSample([]string{"newest " + path}, []bool{r.catalog().mayShow(a.table, path)}, [][]warehouse.Value{{newest}})
+			a.result.Sample = newSample([]string{"newest " + path}, []bool{r.inventory().mayShow(a.table, path)}, [][]warehouse.Value{{newest}})
 		}
 	}
 }

@@ -25,7 +25,7 @@ func lookAtUsage(ctx context.Context, r *run) (results []Result) {
 	if r.partial() && !hasBudget {
 		return nil
 	}
-	estate := usage.Estate{Project: r.Project, Graph: r.catalog().live, Snapshot: r.catalog().Snapshot}
+	estate := usage.Estate{Project: r.Project, Graph: r.inventory().live, Snapshot: r.inventory().Snapshot}
 	var retiring []schema.Name
 	if !r.partial() {
 		retiring = estate.Retiring()

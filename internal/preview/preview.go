@@ -56,9 +56,9 @@ type Sampler struct {
 
 	sizes map[schema.Name]size
 	// personal holds what flows into the columns that only the end of a stage's SQL marks as pii.
-	personal  []lineage.ColumnRef
-	hidesAll  bool
-	functions *catalog.Functions
+	personal []lineage.ColumnRef
+	hidesAll bool
+	tracers  map[*lineage.Graph]*catalog.Tracer
 }
 
 // Result is a preview.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -97,9 +98,7 @@ func (q *query) column(t *table, name string) (schema.Field, bool) {
 	return schema.Field{}, false
 }
 
-func (q *query) path(t *table) string {
-	return q.SQL.Table(t.name.Project, t.name.Dataset, t.name.Object)
-}
+func (q *query) path(t *table) string { return catalog.Table(q.SQL, t.name) }
 
 // source is an item of FROM, named dpctl_row, for a share of the rows that pass the table's filter.
 func (q *query) source(t *table, share float64) string {

@@ -6,25 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
 
-// catalog is what the warehouse holds now, beside what the project declares.
-type catalog struct {
+// inventory is what the warehouse holds now, beside what the project declares.
+type inventory struct {
 	*warehouse.Snapshot
 	// err says why the snapshot is empty. The probes then go by the project alone.
 	err       error
 	dialect   schema.Dialect
 	declared  *lineage.Graph
 	live      *lineage.Graph // the project's SQL over the columns that are really there
-	functions functions
+	functions catalog.Functions
 }
 
-func (r *run) readCatalog(ctx context.Context) *catalog {
-	c := &catalog{dialect: r.Project.Warehouse.Dialect, declared: r.declared(), functions: r.newFunctions(ctx)}
+func (r *run) takeInventory(ctx context.Context) *inventory {
+	c := &inventory{dialect: r.Project.Warehouse.Dialect, declared: r.declared()}
+	c.functions = catalog.NewFunctions(ctx, r, c.dialect, r.SQL)
 	if c.Snapshot, c.err = r.warehouse.Snapshot(ctx, plan.Scope(r.Project, c.declared)); c.err != nil {
 		c.Snapshot = &warehouse.Snapshot{}
 	}
@@ -39,7 +41,7 @@ func (r *run) readCatalog(ctx context.Context) *catalog {
 }
 
 // columnsOf returns an object's live columns, or nil if they are not known.
-func (c *catalog) columnsOf(name schema.Name) (fields []schema.Field) {
+func (c *inventory) columnsOf(name schema.Name) (fields []schema.Field) {
 	if live := c.Objects[name]; live != nil {
 		for _, column := range live.Columns {
 			if !column.BaseType.IsZero() {
@@ -52,7 +54,7 @@ func (c *catalog) columnsOf(name schema.Name) (fields []schema.Field) {
 }
 
 // whyUnreadable gives the reason why the credentials could not tell whether an object exists, or "".
-func (c *catalog) whyUnreadable(name schema.Name) string {
+func (c *inventory) whyUnreadable(name schema.Name) string {
 	if reason, unreadable := c.Unreadable[name]; unreadable || c.Objects[name] != nil {
 		return reason
 	}
@@ -60,17 +62,12 @@ func (c *catalog) whyUnreadable(name schema.Name) string {
 }
 
 // isMissing reports whether an object certainly does not exist.
-func (c *catalog) isMissing(name schema.Name) bool {
+func (c *inventory) isMissing(name schema.Name) bool {
 	return c.err == nil && c.Objects[name] == nil && c.whyUnreadable(name) == "" && !strings.HasSuffix(name.Object, "*")
 }
 
-func (c *catalog) sameName(a, b string) bool {
+func (c *inventory) sameName(a, b string) bool {
 	return c.dialect.FoldColumn(a) == c.dialect.FoldColumn(b)
-}
-
-// within reports whether a path is another, or a field of it.
-func (c *catalog) within(path, outer string) bool {
-	return strings.HasPrefix(c.dialect.FoldColumn(path)+".", c.dialect.FoldColumn(outer)+".")
 }
 
 // steps splits a path at its dots, unless it is one column's name, as it can be on PostgreSQL.
@@ -82,7 +79,7 @@ func steps(fields []schema.Field, path string) []string {
 }
 
 // typeAt returns the type of a column or a field where it is known, and whether it is certainly not among the fields.
-func (c *catalog) typeAt(fields []schema.Field, path string) (t schema.Type, absent bool) {
+func (c *inventory) typeAt(fields []schema.Field, path string) (t schema.Type, absent bool) {
 	for _, step := range steps(fields, path) {
 		i := slices.IndexFunc(fields, func(f schema.Field) bool { return c.sameName(f.Name, step) })
 		if i < 0 {
@@ -94,7 +91,7 @@ func (c *catalog) typeAt(fields []schema.Field, path string) (t schema.Type, abs
 }
 
 // shapeOf is columnsOf, and failing that, what lineage makes of the project.
-func (c *catalog) shapeOf(name schema.Name) []schema.Field {
+func (c *inventory) shapeOf(name schema.Name) []schema.Field {
 	fields := c.columnsOf(name)
 	if node := c.live.Node(name); fields == nil && node != nil && node.ColumnsKnown {
 		for _, column := range node.Columns {

@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// Tracer decides whose values may be shown: only those that lineage follows all the way to declared columns, where
+// someone could have marked them as pii and did not.
+type Tracer struct {
+	Dialect schema.Dialect
+	// Declared is the lineage of the project alone, and Live that of its SQL over the columns that are really there.
+	Declared, Live *lineage.Graph
+	Functions      Functions
+	// Doubts gives a feature's own reasons to mask a column, and all that is made from it.
+	Doubts func(lineage.ColumnRef) bool
+}
+
+// MayShow reports whether lineage proves that a column, or a field, holds no personal data.
+func (t Tracer) MayShow(ref lineage.ColumnRef) bool {
+	column := t.Column(ref)
+	return column != nil && !column.PII && t.isTraced(ref, map[lineage.ColumnRef]bool{})
+}
+
+// Column returns a live column or field, or nil. Where lineage does not see inside a value, it gives that value.
+func (t Tracer) Column(ref lineage.ColumnRef) *lineage.Column {
+	return t.columnAt(t.Live.Node(ref.Object), ref.Column)
+}
+
+func (t Tracer) isTraced(ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool) bool {
+	if seen[ref] {
+		return true // any doubt about it ends the search
+	}
+	seen[ref] = true
+	node, declared, column := t.Live.Node(ref.Object), t.Declared.Node(ref.Object), t.Column(ref)
+	// A column that another tool added may be a personal one under a new name.
+	if column == nil || declared == nil || declared.ColumnsKnown && t.columnAt(declared, ref.Column) == nil || t.Doubts(ref) {
+		return false
+	}
+	if o := node.Object; o != nil && slices.ContainsFunc(o.Columns, func(block *schema.Column) bool {
+		return block.NotPII != "" && Within(t.Dialect, ref.Column, block.Name)
+	}) {
+		return true
+	}
+	// Lineage does not say which output a function gives, so all that are computed are in doubt.
+	if !column.Unchanged && t.Functions.CallsUnknown(node) {
+		return false
+	}
+	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !t.isTraced(from, seen) })
+}
+
+func (t Tracer) columnAt(node *lineage.Node, path string) (column *lineage.Column) {
+	if node == nil {
+		return nil
+	}
+	columns, names := node.Columns, strings.Split(path, ".")
+	if slices.ContainsFunc(columns, func(c lineage.Column) bool { return c.Name == path }) {
+		names = []string{path}
+	}
+	for _, name := range names {
+		i := slices.IndexFunc(columns, func(c lineage.Column) bool { return t.Dialect.FoldColumn(c.Name) == t.Dialect.FoldColumn(name) })
+		if i < 0 {
+			break
+		}
+		column, columns = &columns[i], columns[i].Fields
+	}
+	return column
+}
+
+// Within reports whether a dotted path is another, or a field of it.
+func Within(d schema.Dialect, path, outer string) bool {
+	return strings.HasPrefix(d.FoldColumn(path)+".", d.FoldColumn(outer)+".")
+}
