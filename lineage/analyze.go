@@ -1,13 +1,10 @@
 package lineage
 
 import (
-	"fmt"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/dpctl/dpctl/lineage/internal/resolve"
 	"github.com/dpctl/dpctl/lineage/internal/tree"
@@ -202,27 +199,11 @@ func (a *analysis) catalog(t *tree.Table) []*resolve.Table {
 	return tables
 }
 
+// inParallel works on all cores. A long chain of views is one object a level, which a goroutine would only slow.
 func inParallel[T any](items []T, do func(T)) {
-	var next atomic.Int64
-	var failure atomic.Value
-	work := func() {
-		// Only the caller's goroutine can turn a panic into an exit code.
-		defer func() {
-			if cause := recover(); cause != nil {
-				failure.Store(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
-			}
-		}()
-		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-			do(items[i])
-		}
+	if len(items) == 1 {
+		do(items[0])
+		return
 	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-	if cause := failure.Load(); cause != nil {
-		panic(cause)
-	}
+	iter.ForEach(items, func(item *T) { do(*item) })
 }

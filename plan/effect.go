@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
@@ -81,16 +81,7 @@ func (p *planner) compareEdits(today *lineage.Graph) {
 			edits = append(edits, edit{before, after})
 		}
 	}
-	same, cores := make([][]bool, len(edits)), runtime.GOMAXPROCS(0)
-	var workers sync.WaitGroup
-	for first := range cores {
-		workers.Go(func() {
-			for i := first; i < len(edits); i += cores {
-				same[i] = edits[i].after.SameExpressions(edits[i].before)
-			}
-		})
-	}
-	workers.Wait()
+	same := iter.Map(edits, func(e *edit) []bool { return e.after.SameExpressions(e.before) })
 	p.compared = make(map[edit][]bool, len(edits))
 	for i, e := range edits {
 		p.compared[e] = same[i]

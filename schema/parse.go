@@ -2,12 +2,11 @@ package schema
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc/iter"
 )
 
 // The rules of the diagnostics that loading gives. Neither can be switched off.
@@ -32,23 +31,14 @@ type parsedFile struct {
 }
 
 func (f *folder) parseAll() []parsedFile {
-	parsed := make([]parsedFile, len(f.hclPaths))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range f.hclPaths {
-		group.Go(func() error {
-			file, err := f.read(".", name)
-			if err != nil {
-				file = &File{Path: name}
-				parsed[i] = parsedFile{file: file, diagnostics: Diagnostics{syntaxError(Range{File: file}, err.Error())}}
-				return nil
-			}
-			parsed[i] = parseFile(file)
-			return nil
-		})
-	}
-	_ = group.Wait() // every failure is a diagnostic
-	return parsed
+	return iter.Map(f.hclPaths, func(name *string) parsedFile {
+		file, err := f.read(".", *name)
+		if err != nil {
+			file = &File{Path: *name}
+			return parsedFile{file: file, diagnostics: Diagnostics{syntaxError(Range{File: file}, err.Error())}}
+		}
+		return parseFile(file)
+	})
 }
 
 func parseFile(file *File) parsedFile {

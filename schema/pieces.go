@@ -2,11 +2,10 @@ package schema
 
 import (
 	"bytes"
-	"runtime"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc/iter"
 )
 
 // pieceSize keeps a piece's tokens, which take some fifty times its size, in the processor's cache.
@@ -20,21 +19,18 @@ func parseInPieces(file *File, source []byte, size int) *hclsyntax.Body {
 	if len(source) < 2*size {
 		return nil
 	}
-	var pieces []*parsedFile
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for next := hcl.InitialPos; next.Byte < len(source); {
-		start, parsed := next, &parsedFile{}
-		piece := firstPiece(source[start.Byte:], size)
-		pieces = append(pieces, parsed)
-		group.Go(func() error {
-			*parsed = parseSource(file, piece, start)
-			return nil
-		})
-		next.Byte += len(piece)
-		next.Line += bytes.Count(piece, []byte("\n"))
+	type cut struct {
+		start hcl.Pos
+		text  []byte
 	}
-	_ = group.Wait() // every failure is a diagnostic
+	var cuts []cut
+	for next := hcl.InitialPos; next.Byte < len(source); {
+		text := firstPiece(source[next.Byte:], size)
+		cuts = append(cuts, cut{next, text})
+		next.Byte += len(text)
+		next.Line += bytes.Count(text, []byte("\n"))
+	}
+	pieces := iter.Map(cuts, func(c *cut) parsedFile { return parseSource(file, c.text, c.start) })
 
 	whole := &hclsyntax.Body{}
 	for _, piece := range pieces {

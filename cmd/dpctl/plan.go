@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"sync"
 
+	"github.com/sourcegraph/conc"
 	"github.com/spf13/cobra"
 
 	"github.com/dpctl/dpctl/apply"
@@ -155,7 +155,7 @@ func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags, bas
 		const lazyCollection = 400
 		defer debug.SetGCPercent(debug.SetGCPercent(lazyCollection))
 		var base *schema.Project
-		var loading sync.WaitGroup // reading from git leaves a core idle
+		var loading conc.WaitGroup // reading from git leaves a core idle
 		loading.Go(func() { base, doubt, err = a.loadBase(p, baseRef) })
 		analysed := request
 		analysed.Graph = lineage.Analyze(p.Project)

@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
+
+	"github.com/sourcegraph/conc"
 
 	"github.com/dpctl/dpctl/internal/catalog"
 )
@@ -18,7 +19,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 	hasTriggers := len(r.request.Triggers) > 0
 	failures, done := make([]error, len(r.steps)), make([]chan struct{}, len(r.steps))
 	slots := make(chan struct{}, tablesAtOnce)
-	var running sync.WaitGroup
+	var running conc.WaitGroup
 	for i, s := range r.steps {
 		done[i] = make(chan struct{})
 		running.Go(func() {
@@ -31,6 +32,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 			slots <- struct{}{}
 			defer func() { <-slots }()
 			if !s.failed {
+				s.failed = true // so that after a panic, no parent cascades into its rows
 				failures[i] = r.take(ctx, s)
 				s.failed = failures[i] != nil
 			}

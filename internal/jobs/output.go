@@ -5,15 +5,16 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 	"time"
+
+	"github.com/sourcegraph/conc"
 )
 
 // start copies the output through pipes of its own. Those of exec would either wait for a daemon that the job left
 // behind, or drop the last of the output when dpctl's own reader is slow.
 func start(command *exec.Cmd, end *outputTail) (finish func(), err error) {
-	var copying sync.WaitGroup
+	var copying conc.WaitGroup
 	var readEnds, writeEnds []*os.File
 	exited := make(chan struct{})
 	outputs := []*os.File{os.Stdout, os.Stderr}
@@ -28,11 +29,11 @@ func start(command *exec.Cmd, end *outputTail) (finish func(), err error) {
 		defer func() { _ = writeEnd.Close() }()
 		readEnds, writeEnds = append(readEnds, readEnd), append(writeEnds, writeEnd)
 		copying.Go(func() {
+			defer func() { _ = readEnd.Close() }()
 			// A closed output ends the copy, and so the pipe.
 			if _, err := io.Copy(io.MultiWriter(end, out), &drain{pipe: readEnd, exited: exited}); errors.Is(err, os.ErrDeadlineExceeded) {
 				handOver(readEnd, out)
 			}
-			_ = readEnd.Close()
 		})
 	}
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, writeEnds[0], writeEnds[len(writeEnds)-1]

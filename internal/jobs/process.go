@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/sourcegraph/conc"
 	"golang.org/x/sys/unix"
 )
 
@@ -46,10 +47,11 @@ func Execute(args []string) (code int, tail string) {
 	}
 
 	done := make(chan struct{})
-	go func() {
+	var finishing conc.WaitGroup
+	finishing.Go(func() {
+		defer close(done)
 		finish()
-		close(done)
-	}()
+	})
 	for {
 		select {
 		case s := <-signals:
@@ -58,6 +60,7 @@ func Execute(args []string) (code int, tail string) {
 				_ = command.Process.Signal(s) // it may have just ended
 			}
 		case <-done:
+			finishing.Wait()
 			if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 				return killedBy + int(status.Signal()), end.String()
 			}

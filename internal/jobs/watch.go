@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
+
+	"github.com/sourcegraph/conc"
 
 	"github.com/dpctl/dpctl/internal/alert"
 	"github.com/dpctl/dpctl/schema"
@@ -28,7 +29,7 @@ const patience = 45 * time.Second
 func (w Watcher) Watch(ctx context.Context, work func() (code int, tail string)) int {
 	run, began := NewRun(w.Job.Name, w.Now()), time.Now()
 	finished, started := make(chan struct{}), run
-	var watching sync.WaitGroup
+	var watching conc.WaitGroup
 	watching.Go(func() { w.report(ctx, &started, nil) })
 	if limit := w.Job.MaxDuration; limit.Value > 0 {
 		watching.Go(func() {

@@ -1,7 +1,7 @@
 package planning
 
 import (
-	"sync"
+	"github.com/sourcegraph/conc"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/lint"
@@ -14,7 +14,7 @@ import (
 func Offline(base *schema.Project, request Request) *Result {
 	in := request.Input
 	in.Offline = true
-	var assuming sync.WaitGroup
+	var assuming conc.WaitGroup
 	before := in
 	assuming.Go(func() {
 		before.Project, before.Graph, before.Rebuild = base, lineage.Analyze(base), nil

@@ -4,7 +4,7 @@ package planning
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc"
 
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/lint"
@@ -60,13 +60,11 @@ func Connected(ctx context.Context, w Warehouse, request Request) (*Result, erro
 // readWarehouse fills in the snapshot, and the graph as resolved against it. It reads as little as will do.
 func readWarehouse(ctx context.Context, w Warehouse, in *plan.Input) error {
 	declared := plan.Scope(in.Project, nil)
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		in.Snapshot, err = w.Snapshot(ctx, declared)
-		return err
-	})
+	var reading conc.WaitGroup
+	var err error
+	reading.Go(func() { in.Snapshot, err = w.Snapshot(ctx, declared) })
 	offline := lineage.Analyze(in.Project)
-	if err := group.Wait(); err != nil {
+	if reading.Wait(); err != nil {
 		return err
 	}
 

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/internal/erase"
 	"github.com/dpctl/dpctl/lineage"
@@ -80,7 +82,7 @@ func (t *Task) skipIfBehind() {
 
 // Run carries out the planned tasks, each as soon as all that it reads is done, and some number at a time.
 func (r *Refresher) Run(ctx context.Context, tasks []*Task, screen *erase.Screen, atOnce int) {
-	var running sync.WaitGroup
+	var running conc.WaitGroup
 	var reporting sync.Mutex
 	slots, finished, total := make(chan struct{}, atOnce), 0, Count(tasks, Planned)
 	for _, t := range tasks {
@@ -100,6 +102,7 @@ func (r *Refresher) Run(ctx context.Context, tasks []*Task, screen *erase.Screen
 				t.Status, t.Message = Skipped, "the run was interrupted"
 			}
 			if t.Status == Planned {
+				t.Status = Unknown // so that after a panic, nothing is built from it
 				r.Progress("Refreshing " + t.Object.String())
 				r.build(ctx, t, screen)
 			}
