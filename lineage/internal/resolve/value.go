@@ -28,6 +28,7 @@ type value struct {
 	incomplete bool
 	unchanged  bool // it equals its origin, or one of its options
 	used       bool
+	wholeRow   bool // it is, or holds, a row whose fields are in the order of a stored table
 }
 
 // No value outlives its query, so they are made in blocks that the next query uses again.
@@ -63,6 +64,10 @@ func (r *resolver) stored(c *Column) *value {
 func (r *resolver) mix(shape Shape, inputs []*value) *value {
 	v := r.newValue(shape)
 	v.inputs = inputs
+	for _, input := range inputs {
+		// The tree does not tell a comparison, which goes field by field, from any other use of a row.
+		r.result.MatchesByPosition = r.result.MatchesByPosition || input.wholeRow
+	}
 	return v
 }
 
@@ -79,6 +84,7 @@ func (r *resolver) structOf(row *rows) *value {
 		v.shape = Unknown
 	}
 	v.row = row
+	v.wholeRow = slices.ContainsFunc(row.columns, func(c column) bool { return c.inStoredOrder || c.value.wholeRow })
 	return v
 }
 
@@ -108,6 +114,9 @@ func (r *resolver) addOption(v, option *value) {
 		v.typ = nil
 	}
 	v.options = append(v.options, option)
+	if v.wholeRow = v.wholeRow || option.wholeRow; v.wholeRow && len(v.options) > 1 {
+		r.result.MatchesByPosition = true
+	}
 	if !v.expanded {
 		v.shape = max(v.shape, option.shape)
 	}
