@@ -11,6 +11,8 @@ type Stage struct {
 	Name string // without its quotes
 	// Query gives the stage's rows.
 	Query string
+	// Recursive is set on every stage of a WITH RECURSIVE.
+	Recursive bool
 }
 
 // Stages returns the steps of the node's SQL, in order.
@@ -57,7 +59,7 @@ func (n *Node) Stages() (stages []Stage) {
 			end = at
 		}
 		steps := s.Text[s.Tokens[with].Start:s.Tokens[end].End]
-		stages = append(stages, Stage{Name: strings.Trim(s.Image(name), "`\""), Query: steps + "\nSELECT * FROM " + s.Image(name)})
+		stages = append(stages, Stage{Name: strings.Trim(s.Image(name), "`\""), Query: steps + "\nSELECT * FROM " + s.Image(name), Recursive: recursive})
 	}
 	return stages
 }

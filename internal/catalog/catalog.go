@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dpctl/dpctl/internal/dialect"
+	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -57,6 +58,11 @@ func Count(ctx context.Context, w Querier, from string, parameters ...string) (i
 // Table quotes an object's name.
 func Table(d dialect.SQL, name schema.Name) string {
 	return d.Table(name.Project, name.Dataset, name.Object)
+}
+
+// CanNest reports whether the warehouse takes a node's SQL as a subquery.
+func CanNest(d dialect.SQL, node *lineage.Node) bool {
+	return d.NestsRecursion() || !slices.ContainsFunc(node.Stages(), func(s lineage.Stage) bool { return s.Recursive })
 }
 
 // Column returns a live column with the type that it is stored as, or nil. Ingestion time counts as a column.

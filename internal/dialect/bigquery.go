@@ -50,3 +50,6 @@ func (BigQuery) Parameter(n int) string { return fmt.Sprintf("@p%d", n) }
 
 // Text implements SQL.
 func (BigQuery) Text(expression string) string { return "CAST(" + expression + " AS STRING)" }
+
+// NestsRecursion implements SQL.
+func (BigQuery) NestsRecursion() bool { return false }

@@ -11,4 +11,6 @@ type SQL interface {
 	Parameter(n int) string
 	// Text converts any scalar to text.
 	Text(expression string) string
+	// NestsRecursion reports whether WITH RECURSIVE can start a subquery, and not only a statement.
+	NestsRecursion() bool
 }

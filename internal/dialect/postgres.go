@@ -35,3 +35,6 @@ func (Postgres) Parameter(n int) string { return "$" + strconv.Itoa(n) }
 
 // Text implements SQL.
 func (Postgres) Text(expression string) string { return "CAST(" + expression + " AS text)" }
+
+// NestsRecursion implements SQL.
+func (Postgres) NestsRecursion() bool { return true }

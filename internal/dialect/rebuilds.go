@@ -37,7 +37,7 @@ func (d Postgres) RefreshBesideReaders(_, dataset, name string) string {
 
 // ReplaceRows implements Rebuilds. Overwriting the table with a query's result would strip its policy tags.
 func (d BigQuery) ReplaceRows(target Target, columns []string, query string) []string {
-	return []string{"DELETE FROM " + target.Table + " AS t WHERE " + d.EveryPartition(target, "t"), d.InsertBack(target.Table, columns, query)}
+	return []string{"DELETE FROM " + target.Table + " AS t WHERE " + d.EveryPartition(target, "t"), insertInto(target.Table, columns, query)}
 }
 
 // RefreshesBesideReaders implements Rebuilds. There is nothing to ask, since no refresh blocks a reader.

@@ -21,8 +21,9 @@ type Rewrites interface {
 	SameSnapshot() string
 	// DeleteInto deletes rows, and adds these of their values to a backup, as one transaction. Its last count is theirs.
 	DeleteInto(backup string, values []string, table, condition string) []string
-	// InsertBack inserts a query's rows as they are, skipping any that a unique index refuses.
-	InsertBack(table string, columns []string, query string) string
+	// InsertBack inserts these values of a backup's rows as they are, skipping any that a unique index refuses, and counts
+	// them. Where a trigger could make them unrecognisable, they leave the backup at once, unless one was skipped.
+	InsertBack(backup string, values []string, table string, columns []string, condition string) string
 	// ProveWhole fails if the role may not change all rows of the table, and otherwise changes none.
 	ProveWhole(target Target) string
 	Analyze(table string) string
@@ -70,8 +71,13 @@ func (Postgres) DeleteInto(backup string, values []string, table, condition stri
 }
 
 // InsertBack implements Rewrites.
-func (Postgres) InsertBack(table string, columns []string, query string) string {
-	return "INSERT INTO " + table + " (" + strings.Join(columns, ", ") + ") OVERRIDING SYSTEM VALUE " + query + " ON CONFLICT DO NOTHING"
+func (Postgres) InsertBack(backup string, values []string, table string, columns []string, condition string) string {
+	return "WITH chosen AS (SELECT t.ctid AS dpctl_address, t.* FROM " + backup + " AS t WHERE " + condition + ")," +
+		" inserted AS (INSERT INTO " + table + " (" + strings.Join(columns, ", ") + ") OVERRIDING SYSTEM VALUE" +
+		" SELECT " + strings.Join(values, ", ") + " FROM chosen AS t ON CONFLICT DO NOTHING RETURNING 1)," +
+		" gone AS (DELETE FROM " + backup + " WHERE ctid IN (SELECT dpctl_address FROM chosen)" +
+		" AND (SELECT count(*) FROM inserted) = (SELECT count(*) FROM chosen))" +
+		" SELECT FROM inserted"
 }
 
 // ProveWhole implements Rewrites. With row_security off, any query of a table whose rows are filtered fails by itself.
@@ -142,8 +148,12 @@ func (BigQuery) DeleteInto(backup string, values []string, table, condition stri
 	return []string{"INSERT INTO " + backup + " SELECT " + strings.Join(values, ", ") + rows, "DELETE" + rows}
 }
 
-// InsertBack implements Rewrites.
-func (BigQuery) InsertBack(table string, columns []string, query string) string {
+// InsertBack implements Rewrites. BigQuery has no triggers.
+func (BigQuery) InsertBack(backup string, values []string, table string, columns []string, condition string) string {
+	return insertInto(table, columns, "SELECT "+strings.Join(values, ", ")+" FROM "+backup+" AS t WHERE "+condition)
+}
+
+func insertInto(table string, columns []string, query string) string {
 	return "INSERT INTO " + table + " (" + strings.Join(columns, ", ") + ") " + query
 }
 

@@ -80,8 +80,7 @@ func (r restoration) insertBack(ctx context.Context, free int64) error {
 		names, values = append(names, ingestionTime), append(values, "t."+ingestionTimeColumn)
 	}
 	insert := func(conditions []string) (int64, error) {
-		return r.execute(ctx, []string{r.secret},
-			r.SQL.InsertBack(r.target.Table, names, "SELECT "+strings.Join(values, ", ")+" FROM "+r.backup+" AS t WHERE "+and(conditions...)))
+		return r.execute(ctx, []string{r.secret}, r.SQL.InsertBack(r.backup, values, r.target.Table, names, and(conditions...)))
 	}
 	inserted, err := insert(conditions)
 	// Rows that point at each other go back together. If one's parent has gone, the others go a generation at a time.

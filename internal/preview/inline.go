@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -55,6 +56,9 @@ func (q *query) inline(in plan.Input, name schema.Name) (string, error) {
 	}
 	if err := canRun(node, name); err != nil {
 		return "", err
+	}
+	if !catalog.CanNest(q.SQL, node) {
+		return "", fmt.Errorf("the SQL of %s has WITH RECURSIVE, which this warehouse allows only at the start of a statement, so it cannot run on a sample", name)
 	}
 	q.names[node] = ""
 	relations := map[schema.Name]string{}

@@ -66,6 +66,7 @@ func (r *Refresher) matchColumns(ctx context.Context, t *Task, verdict warehouse
 		return "", err
 	}
 	var values []string
+	rearranged := false
 	for _, given := range verdict.Columns {
 		column := catalog.Column(r.Project.Warehouse.Dialect, r.Snapshot.Objects[t.Object], given.Name)
 		if column == nil {
@@ -74,13 +75,22 @@ func (r *Refresher) matchColumns(ctx context.Context, t *Task, verdict warehouse
 		if slices.ContainsFunc(generated, func(row []string) bool { return row[0] == column.Name }) {
 			continue
 		}
-		value, ok := r.arrange("dpctl_rows."+r.SQL.Identifier(given.Name), given.Type, column.Type, 0)
+		plain := "dpctl_rows." + r.SQL.Identifier(given.Name)
+		value, ok := r.arrange(plain, given.Type, column.Type, 0)
 		if !ok {
 			return "the column " + column.Name + " has other fields than its SQL gives", nil
 		}
 		t.columns, values = append(t.columns, r.SQL.Identifier(column.Name)), append(values, value)
+		rearranged = rearranged || value != plain
 	}
-	t.query = "SELECT " + strings.Join(values, ", ") + " FROM (" + t.node.Query + "\n) AS dpctl_rows"
+	switch {
+	case catalog.CanNest(r.SQL, t.node):
+		t.query = "SELECT " + strings.Join(values, ", ") + " FROM (" + t.node.Query + "\n) AS dpctl_rows"
+	case rearranged || len(values) < len(verdict.Columns):
+		return "its SQL has WITH RECURSIVE, so it must give each struct's fields in the order in which they are stored", nil
+	default:
+		t.query = t.node.Query + "\n"
+	}
 	return "", nil
 }
 
