@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -25,6 +26,8 @@ const (
 	exitFailed   exitCode = 1
 	exitPending  exitCode = 2
 	exitFindings exitCode = 3
+	// exitUnread is what a shell reports of any program whose output was closed under it.
+	exitUnread = exitCode(128 + syscall.SIGPIPE)
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
@@ -48,13 +51,25 @@ func run(now func() time.Time) (code int) {
 	if code, silent := errors.AsType[exitCode](err); silent {
 		return int(code)
 	}
-	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(err.Error()), "\n"), isClosedOutput)
+	if len(lines) == 0 {
+		return int(exitUnread)
+	}
+	for _, line := range lines {
 		fmt.Fprintln(os.Stderr, strings.TrimSpace("dpctl: "+render.Clean(line)))
 	}
 	if _, refused := errors.AsType[*apply.Refusal](err); refused {
 		return int(exitFindings)
 	}
 	return int(exitFailed)
+}
+
+// isClosedOutput reports whether a line of an error says only that a reader such as head has seen enough.
+// It goes by the text so that what is joined to it is still told, and a broken connection is too.
+func isClosedOutput(line string) bool {
+	return slices.ContainsFunc([]*os.File{os.Stdout, os.Stderr}, func(file *os.File) bool {
+		return line == (&os.PathError{Op: "write", Path: file.Name(), Err: syscall.EPIPE}).Error()
+	})
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -78,11 +93,20 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.previewCommand(), a.diffCommand())
 	root.AddCommand(a.usageCommand(), a.eraseCommand(), a.exportCommand())
 	root.AddCommand(a.refreshCommand(), a.docsCommand())
+
+	root.AddCommand(versionCommand())
+	addVersionFlag(root)
+	a.addCompletion(root)
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"}) // it was just added
+	help.Example = "  dpctl help plan\n  dpctl help erase rollback"
 	return root
 }
 
 // interruptible returns a context that the first Ctrl-C or SIGTERM cancels. A second one ends the process.
+// From then on a closed output is an error and not the end, which would come between two changes and with the lock held.
 func interruptible(ctx context.Context) (context.Context, func()) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
