@@ -13,6 +13,15 @@ SHOP := bin/dpctl -C examples/shop
 build:
 	go build -o '$(BINARY)' ./cmd/dpctl
 
+.PHONY: dist test-install
+
+# VERSION=v1.2.0 overrides what git describes.
+dist:
+	scripts/dist.sh
+
+test-install: dist postgres
+	scripts/test-install.sh
+
 postgres:
 	@scripts/install-postgres.sh
 
