@@ -118,28 +118,3 @@ func PushRun(getenv func(string) string) (*Run, error) {
 	}
 	return r, nil
 }
-
-// summarize adds to the step's summary, in the room that earlier commands of the step have left.
-func (r *Run) summarize(text func(medium) string) error {
-	if r.summaryFile == "" {
-		return nil
-	}
-	file, err := os.OpenFile(r.summaryFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return fmt.Errorf("cannot write the step summary: %w", err)
-	}
-	info, err := file.Stat()
-	if err == nil {
-		room := summaryLimit - int(info.Size()) - len("\n")
-		// One byte too many, and GitHub would drop the whole summary.
-		if added := text(inSummary(room)); len(added) <= room {
-			_, err = file.WriteString(added + "\n")
-		} else {
-			err = errors.New("it is full; run dpctl in a step of its own")
-		}
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return fmt.Errorf("cannot write the step summary: %w", err)
-	}
-	return nil
-}

@@ -2,11 +2,13 @@ package bigquery
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cloud.google.com/go/bigquery"
 	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/dpctl/dpctl/schema"
@@ -149,3 +151,14 @@ func hasName(names []string, name string) bool {
 }
 
 func dotted(path []string) string { return strings.Join(path, ".") }
+
+// restFields converts the client's schema, so that types are interpreted in one place.
+func restFields(columns bigquery.Schema) ([]*rest.TableFieldSchema, error) {
+	text, err := columns.ToJSONFields()
+	if err != nil {
+		return nil, err
+	}
+	var fields []*rest.TableFieldSchema
+	err = json.Unmarshal(text, &fields)
+	return fields, err
+}

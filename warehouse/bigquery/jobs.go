@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"cloud.google.com/go/bigquery"
-	rest "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/googleapi"
 
 	"github.com/dpctl/dpctl/schema"
@@ -134,15 +132,4 @@ func (w *writer) load(ctx context.Context, table schema.Name, location string, c
 		loader.MediaOptions = []googleapi.MediaOption{googleapi.ChunkSize(0)} // one request, and no 16 MB buffer
 		return loader.Run(ctx)
 	})
-}
-
-// restFields converts the client's schema, so that types are interpreted in one place.
-func restFields(columns bigquery.Schema) ([]*rest.TableFieldSchema, error) {
-	text, err := columns.ToJSONFields()
-	if err != nil {
-		return nil, err
-	}
-	var fields []*rest.TableFieldSchema
-	err = json.Unmarshal(text, &fields)
-	return fields, err
 }

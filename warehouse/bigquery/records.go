@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"cloud.google.com/go/bigquery"
-	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
@@ -50,8 +49,6 @@ type storedRevision struct {
 	Time   time.Time `json:"time,omitzero"`
 }
 
-var errTornRead = errors.New("they changed while they were read")
-
 // ownTable names one of this repository's tables in the dataset that all repositories share.
 func (w *Warehouse) ownTable(purpose string) schema.Name {
 	return schema.Name{Dataset: schema.RecordsDataset, Object: purpose + "_" + w.config.Name}
@@ -74,22 +71,6 @@ func (w *Warehouse) readRecords(ctx context.Context) (*records, error) {
 			return nil, fmt.Errorf("read dpctl's records in %s: %w", table, err)
 		}
 	}
-}
-
-// listRows returns the cells of a table that has only scalar columns.
-func (w *Warehouse) listRows(ctx context.Context, table schema.Name) ([][]string, error) {
-	var rows [][]string
-	err := w.eachPage(ctx, table, func(page []*rest.TableRow) error {
-		for _, row := range page {
-			cells := make([]string, len(row.F))
-			for i, cell := range row.F {
-				cells[i], _ = cell.V.(string)
-			}
-			rows = append(rows, cells)
-		}
-		return nil
-	})
-	return rows, err
 }
 
 func decodeRecords(rows [][]string) (*records, error) {

@@ -11,7 +11,6 @@ import (
 
 	rest "google.golang.org/api/bigquery/v2"
 
-	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -36,7 +35,6 @@ func (w *Warehouse) auditLog(ctx context.Context, request warehouse.UsageRequest
 	}
 	// Only an entry from before the period shows that the log was running when it began.
 	start := request.Since.Add(-min(longestSilence, request.Now.Sub(request.Since)))
-	var quote dialect.BigQuery
 	from := quote.Identifier(w.projectOf(name)+"."+name.Dataset+"."+name.Object) + "\n  WHERE timestamp >= " + timestampLiteral(start)
 	if prefix, wild := strings.CutSuffix(name.Object, "*"); wild && dailyShard.MatchString(strings.TrimPrefix(newest.TableReference.TableId, prefix)) {
 		from += " AND _TABLE_SUFFIX >= '" + start.UTC().Format("20060102") + "'"

@@ -10,7 +10,6 @@ import (
 
 	rest "google.golang.org/api/bigquery/v2"
 
-	"github.com/dpctl/dpctl/internal/dialect"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -46,7 +45,6 @@ const (
 var word = regexp.MustCompile(wordPattern)
 
 func (w *Warehouse) jobsView(request warehouse.UsageRequest, tables map[schema.Name]*rest.Table) history {
-	var quote dialect.BigQuery
 	location, since := cmp.Or(w.config.Location, "US"), request.Since
 	if oldest := request.Now.Add(-jobsMemory); since.Before(oldest) {
 		since = oldest

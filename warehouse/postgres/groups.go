@@ -127,17 +127,13 @@ func (w *Warehouse) countPartitions(ctx context.Context, changes []*warehouse.Ch
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	var oids []uint32
-	for _, table := range found {
-		oids = append(oids, table.oid)
-	}
 	counts := map[schema.Name]int{}
 	var name schema.Name
 	var count int
 	err = scanEach(ctx, w.conn, withDescendants+`
 		SELECT n.nspname, c.relname, count(*) - 1
 		FROM tree JOIN pg_class c ON c.oid = tree.root JOIN pg_namespace n ON n.oid = c.relnamespace GROUP BY 1, 2`,
-		[]any{oids}, []any{&name.Dataset, &name.Object, &count}, func() { counts[name] = count })
+		[]any{oidsOf(found)}, []any{&name.Dataset, &name.Object, &count}, func() { counts[name] = count })
 	return counts, err
 }
 
