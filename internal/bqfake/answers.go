@@ -140,6 +140,7 @@ func (s *Server) checkStatement(r *Request, j *rest.Job) *refusal {
 type result struct {
 	schema *rest.TableSchema
 	rows   [][]*string
+	asked  bool
 }
 
 func newResult(j *rest.Job, reply Reply) result {
@@ -172,12 +173,17 @@ func (s *Server) getQueryResults(r *Request) (json.Marshaler, *refusal) {
 		return nil, &refusal{status: 400, reason: failure.Reason, message: failure.Message}
 	}
 	found := s.results[j.Id]
-	start, _ := strconv.Atoi(r.URL.Query().Get("pageToken"))
-	end := min(start+pageLimit(r, 4*s.pageSize), len(found.rows))
+	if s.sparse && !found.asked {
+		found.asked = true
+		s.results[j.Id] = found
+		return &rest.GetQueryResultsResponse{Kind: "bigquery#getQueryResultsResponse", JobReference: j.JobReference, ForceSendFields: []string{"JobComplete"}}, nil
+	}
+	start, end, token := s.rowPage(r, len(found.rows))
 	page := &rest.GetQueryResultsResponse{
 		Kind: "bigquery#getQueryResultsResponse", JobReference: j.JobReference, JobComplete: true, Schema: found.schema, TotalRows: uint64(len(found.rows)),
+		PageToken: token,
 	}
-	for _, row := range found.rows[min(max(start, 0), end):end] {
+	for _, row := range found.rows[start:end] {
 		cells := &rest.TableRow{}
 		for _, value := range row {
 			cell := &rest.TableCell{NullFields: []string{"V"}}
@@ -187,9 +193,6 @@ func (s *Server) getQueryResults(r *Request) (json.Marshaler, *refusal) {
 			cells.F = append(cells.F, cell)
 		}
 		page.Rows = append(page.Rows, cells)
-	}
-	if end < len(found.rows) {
-		page.PageToken = strconv.Itoa(end)
 	}
 	return page, nil
 }

@@ -14,6 +14,8 @@ import (
 type controls struct {
 	latency      time.Duration
 	pageSize     int
+	sparse       bool
+	unreachable  []string
 	rateLimits   bool
 	deniedWrites bool
 	deniedReads  map[id]bool
@@ -42,6 +44,13 @@ func (s *Server) SetLatency(latency time.Duration) { s.locked(func() { s.latency
 
 // SetPageSize sets the most entries in a page of a list, which is 50 at first. A page of rows holds four times that.
 func (s *Server) SetPageSize(size int) { s.locked(func() { s.pageSize = size }) }
+
+// SendSparsePages starts every list and every result with a page that has a token and nothing else. The first request
+// for a job's result then hears that the job is not complete.
+func (s *Server) SendSparsePages() { s.locked(func() { s.sparse = true }) }
+
+// SetUnreachable leaves the datasets of these locations out of lists, which say so. It replaces those given before.
+func (s *Server) SetUnreachable(locations ...string) { s.locked(func() { s.unreachable = locations }) }
 
 // EnforceRateLimits turns on the quotas, which are off at first: 100 requests a second for each method, 10 for
 // tables.insert, and five updates of a table or a dataset in ten seconds.

@@ -24,15 +24,15 @@ func (s *Server) listDatasets(r *Request) (json.Marshaler, *refusal) {
 		if refused != nil {
 			return nil, refused
 		}
-		if matches && i.project == r.id.project && (query.Get("all") == "true" || !strings.HasPrefix(i.dataset, "_")) {
+		if matches && !slices.Contains(s.unreachable, d.Location) && i.project == r.id.project && (query.Get("all") == "true" || !strings.HasPrefix(i.dataset, "_")) {
 			entries = append(entries, &rest.DatasetListDatasets{
 				Kind: d.Kind, Id: d.Id, DatasetReference: d.DatasetReference, Labels: d.Labels, Location: d.Location, FriendlyName: d.FriendlyName,
 			})
 		}
 	}
 	slices.SortFunc(entries, func(a, b *rest.DatasetListDatasets) int { return cmp.Compare(a.Id, b.Id) })
-	list := &rest.DatasetList{Kind: "bigquery#datasetList", Etag: s.newETag()}
-	list.Datasets, list.NextPageToken = page(r, s.pageSize, entries, func(d *rest.DatasetListDatasets) string { return d.Id })
+	list := &rest.DatasetList{Kind: "bigquery#datasetList", Etag: s.newETag(), Unreachable: s.unreachable}
+	list.Datasets, list.NextPageToken = page(r, &s.controls, entries, func(d *rest.DatasetListDatasets) string { return d.Id })
 	return list, nil
 }
 

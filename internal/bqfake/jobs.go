@@ -60,7 +60,7 @@ func (s *Server) insertJob(r *Request) (json.Marshaler, *refusal) {
 	reference.Location = cmp.Or(reference.Location, "US")
 	identify(j)
 	if s.jobs[j.Id] != nil {
-		return nil, duplicate("Job " + j.Id)
+		return nil, duplicate("Job " + reference.ProjectId + ":" + reference.Location + "." + reference.JobId)
 	}
 	s.jobs[j.Id] = j
 	j.Statistics.StartTime = now

@@ -120,10 +120,9 @@ func (s *Server) listRows(r *Request) (json.Marshaler, *refusal) {
 	if t.Type != typeTable {
 		return nil, invalid("Cannot list a table of type %s.", t.Type)
 	}
-	start, _ := strconv.Atoi(r.URL.Query().Get("pageToken"))
-	end := min(start+pageLimit(r, 4*s.pageSize), len(t.rows))
-	list := &rest.TableDataList{Kind: "bigquery#tableDataList", Etag: t.Etag, TotalRows: int64(len(t.rows)), ForceSendFields: []string{"TotalRows"}}
-	for i := max(start, 0); i < end; i++ {
+	start, end, token := s.rowPage(r, len(t.rows))
+	list := &rest.TableDataList{Kind: "bigquery#tableDataList", Etag: t.Etag, PageToken: token, TotalRows: int64(len(t.rows)), ForceSendFields: []string{"TotalRows"}}
+	for i := start; i < end; i++ {
 		cells := &rest.TableRow{}
 		for _, f := range fieldsOf(t.Table) {
 			cell := &rest.TableCell{NullFields: []string{"V"}}
@@ -133,9 +132,6 @@ func (s *Server) listRows(r *Request) (json.Marshaler, *refusal) {
 			cells.F = append(cells.F, cell)
 		}
 		list.Rows = append(list.Rows, cells)
-	}
-	if end < len(t.rows) {
-		list.PageToken = strconv.Itoa(end)
 	}
 	return list, nil
 }

@@ -172,14 +172,30 @@ func (s *Server) touchTable(t *table) {
 }
 
 // page cuts one page out of a list. Its token is the key of the last entry, so changes between pages skip nothing.
-func page[T any](r *Request, limit int, entries []T, key func(T) string) (_ []T, nextToken string) {
-	if after := r.URL.Query().Get("pageToken"); after != "" {
-		entries = slices.DeleteFunc(entries, func(e T) bool { return key(e) <= after })
+func page[T any](r *Request, c *controls, entries []T, key func(T) string) (_ []T, nextToken string) {
+	after := r.URL.Query().Get("pageToken")
+	if c.sparse && after == "" {
+		return nil, "\t" // which sorts before any name
 	}
-	if size := pageLimit(r, limit); len(entries) > size {
+	entries = slices.DeleteFunc(entries, func(e T) bool { return key(e) <= after })
+	if size := pageLimit(r, c.pageSize); len(entries) > size {
 		return entries[:size], key(entries[size-1])
 	}
 	return entries, ""
+}
+
+// rowPage returns the part of so many rows that a request gets. Its token is a mere position.
+func (c *controls) rowPage(r *Request, rows int) (start, end int, nextToken string) {
+	token := r.URL.Query().Get("pageToken")
+	if c.sparse && token == "" && rows > 0 {
+		return 0, 0, "0"
+	}
+	start, _ = strconv.Atoi(token)
+	start = min(max(start, 0), rows)
+	if end = min(start+pageLimit(r, 4*c.pageSize), rows); end < rows {
+		nextToken = strconv.Itoa(end)
+	}
+	return start, end, nextToken
 }
 
 func pageLimit(r *Request, limit int) int {

@@ -27,7 +27,7 @@ func (s *Server) listTables(r *Request) (json.Marshaler, *refusal) {
 	}
 	all := s.liveTables(d)
 	list := &rest.TableList{Kind: "bigquery#tableList", Etag: s.newETag(), TotalItems: int64(len(all)), ForceSendFields: []string{"TotalItems"}}
-	tables, token := page(r, s.pageSize, all, func(t *table) string { return t.TableReference.TableId })
+	tables, token := page(r, &s.controls, all, func(t *table) string { return t.TableReference.TableId })
 	for _, t := range tables {
 		entry := &rest.TableListTables{
 			Kind: t.Kind, Id: t.Id, TableReference: t.TableReference, Type: t.Type, Labels: t.Labels, FriendlyName: t.FriendlyName,
@@ -244,16 +244,14 @@ func (s *Server) deleteTable(r *Request) (json.Marshaler, *refusal) {
 	return noContent, nil
 }
 
-func isConditional(b *rest.Binding) bool { return b.Condition != nil }
-
 func (s *Server) getPolicy(r *Request) (json.Marshaler, *refusal) {
 	request, refused := decode[rest.GetIamPolicyRequest](r.Body)
 	t, missing := s.findTable(r.id)
 	if refused = cmp.Or(refused, missing); refused != nil {
 		return nil, refused
 	}
-	if slices.ContainsFunc(t.policy.Bindings, isConditional) && (request.Options == nil || request.Options.RequestedPolicyVersion != 3) {
-		return nil, invalid("The policy has conditions, so requestedPolicyVersion must be 3")
+	if request.Options != nil && request.Options.RequestedPolicyVersion > 1 {
+		return nil, invalid("A table has only version 1 of an IAM policy")
 	}
 	return t.policy, nil
 }
@@ -269,8 +267,8 @@ func (s *Server) setPolicy(r *Request) (json.Marshaler, *refusal) {
 		return nil, invalid("Required parameter is missing: policy")
 	case policy.Etag != "" && policy.Etag != t.policy.Etag:
 		return nil, &refusal{http.StatusConflict, "aborted", "There were concurrent policy changes."}
-	case slices.ContainsFunc(policy.Bindings, isConditional) && policy.Version != 3:
-		return nil, invalid("The policy has conditions, so its version must be 3")
+	case policy.Version > 1 || slices.ContainsFunc(policy.Bindings, func(b *rest.Binding) bool { return b.Condition != nil }):
+		return nil, invalid("A table cannot have a conditional policy")
 	}
 	t.policy = request.Policy
 	t.policy.Etag = s.newETag()

@@ -115,6 +115,8 @@ func checkPartitioning(t *rest.Table) *refusal {
 	case byRange != nil:
 		if r := byRange.Range; r == nil || r.Interval <= 0 || r.Start >= r.End {
 			return invalid("Range partitioning needs a start below its end, and a positive interval")
+		} else if (uint64(r.End-r.Start)-1)/uint64(r.Interval) >= 10_000 {
+			return invalid("Range partitioning allows at most 10000 ranges")
 		}
 		return checkColumnType(t, "range partitioning", byRange.Field, "INTEGER")
 	case byTime == nil:

@@ -110,12 +110,12 @@ func (a *attachments) withoutDeclared(record *warehouse.Record) *attachments {
 // mergeGrants returns the live bindings with every saved member that they lack.
 func mergeGrants(live, saved []*rest.Binding) (merged []*rest.Binding, grew bool) {
 	for _, b := range live {
-		merged = append(merged, &rest.Binding{Role: b.Role, Condition: b.Condition, Members: slices.Clone(b.Members)})
+		merged = append(merged, &rest.Binding{Role: b.Role, Members: slices.Clone(b.Members)})
 	}
 	for _, b := range saved {
-		i := slices.IndexFunc(merged, func(m *rest.Binding) bool { return m.Role == b.Role && reflect.DeepEqual(m.Condition, b.Condition) })
+		i := slices.IndexFunc(merged, func(m *rest.Binding) bool { return m.Role == b.Role })
 		if i < 0 {
-			i, merged = len(merged), append(merged, &rest.Binding{Role: b.Role, Condition: b.Condition})
+			i, merged = len(merged), append(merged, &rest.Binding{Role: b.Role})
 		}
 		for _, member := range b.Members {
 			if !slices.Contains(merged[i].Members, member) {
@@ -154,9 +154,6 @@ func (e *edit) restoreGrants(ctx context.Context) error {
 		var grew bool
 		if policy.Bindings, grew = mergeGrants(policy.Bindings, e.attachments.Grants); !grew {
 			return nil
-		}
-		if slices.ContainsFunc(policy.Bindings, func(b *rest.Binding) bool { return b.Condition != nil }) {
-			policy.Version = policyVersion
 		}
 		// IAM reports a stale ETag as a conflict.
 		if err = e.setPolicy(ctx, e.change.Name, policy); !isStale(err) && !isDuplicate(err) || attempt == staleAttempts {

@@ -55,8 +55,9 @@ type Warehouse struct {
 
 	lease atomic.Pointer[lease]
 
-	surveyMutex sync.Mutex
-	lastSurvey  *survey
+	surveyMutex  sync.Mutex
+	lastSurvey   *survey
+	toldLocation bool
 }
 
 // patience holds every deadline.
@@ -87,14 +88,13 @@ func open(ctx context.Context, config schema.Warehouse, options Options, patienc
 	}
 	w := &Warehouse{
 		config: config, log: options.Log, patience: patience,
-		transport: http.DefaultTransport.(*http.Transport).Clone(),
+		transport: newTransport(),
 		gates:     newGates(options.Endpoint == ""),
 	}
 	if w.log == nil {
 		w.log = func(string) {}
 	}
-	w.transport.MaxIdleConns, w.transport.MaxIdleConnsPerHost = 0, requestsInFlight
-	w.clock = &serverClock{next: w.transport}
+	w.clock = &serverClock{next: wholeReplies{w.transport}}
 
 	clientOptions, err := clientOptions(options.Endpoint, w.clock)
 	if err != nil {
@@ -107,16 +107,16 @@ func open(ctx context.Context, config schema.Warehouse, options Options, patienc
 		return nil, fmt.Errorf("set up the BigQuery client: %w", err)
 	}
 	if err := w.probe(ctx); err != nil {
-		w.Close()
+		_ = w.Close()
 		return nil, cmp.Or(ctx.Err(), w.explainProbe(err, options.Endpoint != ""))
 	}
 	return w, nil
 }
 
 // Close frees the connections.
-func (w *Warehouse) Close() {
-	_ = w.client.Close() // it fails only for the Storage API, which is never enabled
+func (w *Warehouse) Close() error {
 	w.transport.CloseIdleConnections()
+	return w.client.Close()
 }
 
 // clientOptions always supplies the HTTP client, which keeps Google's packages from looking for credentials.
@@ -197,3 +197,6 @@ func (w *Warehouse) host() string {
 
 // projectOf returns the project that holds a dataset or an object.
 func (w *Warehouse) projectOf(name schema.Name) string { return cmp.Or(name.Project, w.config.Project) }
+
+// location returns where new datasets go.
+func (w *Warehouse) location() string { return cmp.Or(w.config.Location, "US") }

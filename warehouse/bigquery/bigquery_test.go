@@ -2,11 +2,13 @@ package bigquery
 
 import (
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -110,4 +112,47 @@ func TestGatesKeepToTheQuotas(t *testing.T) {
 			same(t, "wait on another", elsewhere.reserve(now), wait)
 		}
 	}
+}
+
+func TestLimitsAreNoVerdictOnSQLOrPermissions(t *testing.T) {
+	h := onFake(t)
+	verdicts, err := h.w.DryRun(t.Context(), []string{"SELECT 1 -- " + strings.Repeat("x", 1<<20)})
+	must(t, err)
+	if v := verdicts[0]; v.Invalid != "" || !strings.Contains(v.Unknown, "too large") {
+		t.Errorf("a query of over a megabyte: got %+v", v)
+	}
+
+	sandbox := bqfake.Failure{Status: 403, Reason: "billingNotEnabled"}
+	for _, sandbox.InJob = range []bool{false, true} {
+		h.fake.Fail(sandbox)
+		_, err = h.w.Transact(t.Context(), h.deletes())
+		same(t, "refusal", err, error(&warehouse.StatementError{Message: "Injected failure: billingNotEnabled"}))
+	}
+	h.fake.Fail(bqfake.Failure{Method: bqfake.TablesPatch, Status: 403, Reason: "billingNotEnabled"})
+	_, err = h.w.Lock(t.Context())
+	failsWith(t, err, "take the lock in dpctl.lock_analytics: Injected failure: billingNotEnabled")
+}
+
+func TestReplyThatBreaksOffOverHTTP2IsRetried(t *testing.T) {
+	h := onFake(t)
+	h.w.patience.outage = time.Minute
+	var attempts atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		same(t, "protocol", r.ProtoMajor, 2)
+		_, _ = io.WriteString(w, `{"description": `)
+		if attempts.Add(1) == 1 {
+			w.(http.Flusher).Flush()
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, `"Whole"}`)
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	h.w.api.BasePath = server.URL + endpointPath
+	h.w.transport.TLSClientConfig.RootCAs = server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
+
+	dataset, err := h.w.getDataset(t.Context(), h.name(""), datasetMetadata)
+	must(t, err)
+	same(t, "description", dataset.Description, "Whole")
 }

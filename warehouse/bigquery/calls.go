@@ -73,12 +73,14 @@ func (g *gate) reserve(now time.Time) time.Duration {
 	return turn.Sub(now)
 }
 
-// sender makes one request, as call does.
-type sender func(ctx context.Context, m method, request func(context.Context) error) error
-
 // call makes a request within the quotas, and repeats it after a passing failure until a deadline.
 // The request must therefore be safe to repeat: a write carries an ETag or an id of its own.
 func (w *Warehouse) call(ctx context.Context, m method, request func(context.Context) error) error {
+	return w.callWithin(ctx, m, w.patience.request, request)
+}
+
+// callWithin is call with another deadline for each attempt.
+func (w *Warehouse) callWithin(ctx context.Context, m method, deadline time.Duration, request func(context.Context) error) error {
 	g := w.gates[m]
 	select {
 	case g.slots <- struct{}{}:
@@ -90,7 +92,7 @@ func (w *Warehouse) call(ctx context.Context, m method, request func(context.Con
 		if !sleep(ctx, g.reserve(time.Now())) {
 			return ctx.Err()
 		}
-		attemptCtx, cancel := context.WithTimeout(ctx, w.patience.request)
+		attemptCtx, cancel := context.WithTimeout(ctx, deadline)
 		err := request(attemptCtx)
 		cancel()
 
@@ -154,7 +156,12 @@ type writer struct {
 }
 
 func (w *writer) write(ctx context.Context, m method, request func(context.Context) error) error {
-	return w.call(ctx, m, func(ctx context.Context) error {
+	return w.call(ctx, m, w.guard(request))
+}
+
+// guard makes each attempt of a request a write of this writer's.
+func (w *writer) guard(request func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
 		if w.begin != nil {
 			if err := w.begin(ctx); err != nil {
 				return err
@@ -163,5 +170,5 @@ func (w *writer) write(ctx context.Context, m method, request func(context.Conte
 		err := request(ctx)
 		w.wrote = w.wrote || !wasRefused(err)
 		return err
-	})
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"cloud.google.com/go/bigquery"
 	"golang.org/x/sync/errgroup"
@@ -89,9 +90,12 @@ func verdictOn(err error) (warehouse.DryRun, error) {
 	switch {
 	case isDenied(err) || missingPartitionFilter.MatchString(err.Error()):
 		return warehouse.DryRun{Unknown: err.Error(), NeedsFilter: !isDenied(err)}, nil
-	case reason(err) == "invalidQuery" || reason(err) == "invalid" || isNotFound(err):
+	// What is asked can be far larger than a view's own SQL, since it holds that of the changed views beneath it.
+	case isOverLimit(err) || strings.HasPrefix(err.Error(), "The query is too large"):
+		return warehouse.DryRun{Unknown: err.Error()}, nil
+	case isInvalid(err) || isNotFound(err):
 		return warehouse.DryRun{Invalid: err.Error(), NeedsRealTable: needsRealTable.MatchString(err.Error())}, nil
-	case httpStatus(err) == http.StatusBadRequest && !isRateLimit(err) && !isServerFault(err), reason(err) == "quotaExceeded":
+	case httpStatus(err) == http.StatusBadRequest && !isRateLimit(err) && !isServerFault(err):
 		return warehouse.DryRun{Unknown: err.Error()}, nil
 	}
 	return warehouse.DryRun{}, fmt.Errorf("dry run: %w", err)

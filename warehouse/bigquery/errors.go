@@ -17,6 +17,9 @@ import (
 // errUnreachable marks a request that got no reply until its retries ran out.
 var errUnreachable = errors.New("BigQuery stopped answering")
 
+// errIncomplete marks a success that admits to lacking some of what was asked for. A later reply may have it all.
+var errIncomplete = errors.New("the reply is incomplete")
+
 // httpStatus returns the code of a refusal, or 0 for any other error.
 func httpStatus(err error) int {
 	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
@@ -50,17 +53,29 @@ func isRateLimit(err error) bool {
 	return httpStatus(err) == http.StatusTooManyRequests || reason(err) == "rateLimitExceeded" || reason(err) == "jobRateLimitExceeded"
 }
 
+// isOverLimit recognises a limit that waiting does not lift, such as those of a project with no billing account.
+func isOverLimit(err error) bool {
+	switch reason(err) {
+	case "quotaExceeded", "resourcesExceeded", "responseTooLarge", "billingNotEnabled", "billingTierLimitExceeded":
+		return true
+	}
+	return httpStatus(err) == http.StatusRequestEntityTooLarge
+}
+
 // isDenied tells a missing permission from the limits that share its status.
 func isDenied(err error) bool {
-	return reason(err) == "accessDenied" || httpStatus(err) == http.StatusForbidden && !isRateLimit(err) && reason(err) != "quotaExceeded"
+	return reason(err) == "accessDenied" || httpStatus(err) == http.StatusForbidden && !isRateLimit(err) && !isOverLimit(err)
 }
+
+// isInvalid recognises a fault of the request itself.
+func isInvalid(err error) bool { return reason(err) == "invalid" || reason(err) == "invalidQuery" }
 
 func isServerFault(err error) bool {
 	switch reason(err) {
 	case "backendError", "internalError", "jobBackendError", "jobInternalError":
 		return true
 	}
-	return httpStatus(err) >= http.StatusInternalServerError && httpStatus(err) != http.StatusNotImplemented
+	return errors.Is(err, errIncomplete) || httpStatus(err) >= http.StatusInternalServerError && httpStatus(err) != http.StatusNotImplemented
 }
 
 func isNetworkFault(err error) bool {

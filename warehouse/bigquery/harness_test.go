@@ -51,13 +51,14 @@ func onAnyService(t *testing.T) *harness {
 	return h
 }
 
-// onFake checks every request against the discovery document, and pages two entries at a time.
+// onFake checks every request against the discovery document, and pages two entries at a time after an empty page.
 func onFake(t testing.TB) *harness {
 	t.Helper()
 	h := &harness{TB: t, fake: bqfake.New("acme"), dataset: "mart"}
 	t.Cleanup(h.fake.Close)
 	h.config = schema.Warehouse{Dialect: schema.BigQuery, Name: "analytics", Project: "acme", Location: "europe-west1", MaxBytesBilled: 1 << 30}
 	h.fake.SetPageSize(2)
+	h.fake.SendSparsePages()
 	h.fake.OnRequest(discoveryCheck(t))
 	h.w = h.connect()
 	h.createDataset()
@@ -87,7 +88,7 @@ func (h *harness) connect() *Warehouse {
 	}
 	w, err := open(h.Context(), h.config, options, p)
 	must(h, err)
-	h.Cleanup(w.Close)
+	h.Cleanup(func() { must(h, w.Close()) })
 	return w
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"time"
 
 	"cloud.google.com/go/bigquery"
@@ -18,16 +19,24 @@ import (
 // jobLabel marks dpctl's own jobs, so that usage reports can leave them out. Its value is the warehouse's name.
 const jobLabel = "dpctl"
 
-// submission starts a job under the given id.
-type submission func(context.Context, bigquery.JobIDConfig) (*bigquery.Job, error)
+// jobSpec is a job that is yet to run.
+type jobSpec struct {
+	location string
+	// submit starts it under the given id.
+	submit func(context.Context, bigquery.JobIDConfig) (*bigquery.Job, error)
+	// upload is the time that submit may take beyond that of any request.
+	upload time.Duration
+	// commitsEarly means that it can fail after it has taken effect, as a script can once its COMMIT is past.
+	commitsEarly bool
+}
 
-// jobError is the failure of a job that ran to its end, and so changed nothing.
+// jobError is the failure of a job that ran to its end, and changed nothing.
 type jobError struct{ error }
 
 func (e jobError) Unwrap() error { return e.error }
 
-// errJobLost marks a job that started, and whose end is unknown.
-var errJobLost = errors.New("wait for the job")
+// errJobLost marks a job that may have taken effect, or may yet.
+var errJobLost = errors.New("lost track of the job")
 
 func newJobID(location string) bigquery.JobIDConfig {
 	return bigquery.JobIDConfig{JobID: "dpctl_" + rand.Text(), Location: location}
@@ -41,20 +50,27 @@ func (w *Warehouse) newQuery(sql string) *bigquery.Query {
 }
 
 // runJob runs a job to its end. One that failed for a passing reason is run again, which takes a new id.
-func (w *Warehouse) runJob(ctx context.Context, send sender, location string, submit submission) (*bigquery.Job, error) {
+func (w *writer) runJob(ctx context.Context, spec jobSpec) (*bigquery.Job, error) {
+	wroteBefore := w.wrote
 	for limited, failing := w.newBackoff(), w.newBackoff(); ; {
-		job, err := w.startJob(ctx, send, newJobID(location), submit)
+		id := newJobID(spec.location)
+		job, err := w.startJob(ctx, id, spec)
 		if err != nil {
 			return nil, err
 		}
+		w.wrote = true // the client repeats a request by itself, so the last reply does not say that
 		status, err := w.awaitJob(ctx, job)
 		if err != nil {
-			return nil, err
+			return nil, w.abandon(ctx, bigquery.JobIDConfig{JobID: job.ID(), Location: job.Location()}, err)
 		}
-		err = status.Err() // a job that is done has not always succeeded
-		switch {
-		case err == nil:
+		// A job that is done has not always succeeded.
+		if err = status.Err(); err == nil {
 			return job, nil
+		}
+		if spec.commitsEarly && (isServerFault(err) || reason(err) == "stopped") {
+			return nil, fmt.Errorf("%w %s: it broke off (%s), perhaps after it had committed", errJobLost, id.JobID, reason(err))
+		}
+		switch w.wrote = wroteBefore; {
 		case isRateLimit(err) && limited.wait(ctx, w.patience.rateLimit):
 		case isServerFault(err) && failing.wait(ctx, w.patience.outage):
 		default:
@@ -63,67 +79,100 @@ func (w *Warehouse) runJob(ctx context.Context, send sender, location string, su
 	}
 }
 
-// startJob starts a job exactly once: if a repeated request finds the id taken, the first one got through.
-func (w *Warehouse) startJob(ctx context.Context, send sender, id bigquery.JobIDConfig, submit submission) (job *bigquery.Job, err error) {
-	err = send(ctx, jobsInsert, func(ctx context.Context) (err error) {
-		job, err = submit(ctx, id)
+// takenID finds the location in the refusal of an id that is taken. Outside US and EU, no job is found without it.
+var takenID = regexp.MustCompile(`:([\w-]+)\.dpctl_`)
+
+// startJob starts a job at most once. Any refusal can be that of a repeated request whose first attempt got through.
+func (w *writer) startJob(ctx context.Context, id bigquery.JobIDConfig, spec jobSpec) (job *bigquery.Job, err error) {
+	sent := false
+	err = w.callWithin(ctx, jobsInsert, w.patience.request+spec.upload, w.guard(func(ctx context.Context) (err error) {
+		sent = true
+		job, err = spec.submit(ctx, id)
 		return err
-	})
-	if isDuplicate(err) {
-		err = w.call(ctx, jobsGet, func(ctx context.Context) (err error) {
-			job, err = w.client.JobFromIDLocation(ctx, id.JobID, id.Location)
-			return err
-		})
+	}))
+	find := func(ctx context.Context) (err error) {
+		job, err = w.client.JobFromIDLocation(ctx, id.JobID, id.Location)
+		return err
 	}
-	return job, err
+	switch {
+	case err == nil || !sent:
+		return job, err
+	case isDuplicate(err):
+		if match := takenID.FindStringSubmatch(err.Error()); match != nil {
+			id.Location = match[1]
+		}
+		err = w.askOfJob(ctx, find)
+	case wasRefused(err):
+		refusal := err
+		if err = w.call(ctx, jobsGet, find); isNotFound(err) || isDenied(err) {
+			return nil, refusal
+		}
+	}
+	if err != nil {
+		return nil, w.abandon(ctx, id, err)
+	}
+	return job, nil
 }
 
-// awaitJob polls until the job is done. If the context ends first, it asks BigQuery to cancel the job.
+// askOfJob makes a request about a job that exists, which BigQuery can deny for a moment after it starts.
+func (w *Warehouse) askOfJob(ctx context.Context, request func(context.Context) error) error {
+	for pause := w.newBackoff(); ; {
+		if err := w.call(ctx, jobsGet, request); !isNotFound(err) || !pause.wait(ctx, w.patience.outage) {
+			return err
+		}
+	}
+}
+
+// awaitJob polls until the job is done.
 func (w *Warehouse) awaitJob(ctx context.Context, job *bigquery.Job) (*bigquery.JobStatus, error) {
 	status, pause := job.LastStatus(), w.newBackoff()
 	for first := true; status == nil || !status.Done(); first = false {
 		if !first {
 			pause.wait(ctx, math.MaxInt64)
 		}
-		err := w.call(ctx, jobsGet, func(ctx context.Context) (err error) {
+		err := w.askOfJob(ctx, func(ctx context.Context) (err error) {
 			status, err = job.Status(ctx)
 			return err
 		})
 		if err != nil {
-			if ctx.Err() != nil {
-				cancelCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-				_ = job.Cancel(cancelCtx) // only ever a request, and the caller treats the outcome as unknown
-				cancel()
-			}
-			return nil, fmt.Errorf("%w %s: %w", errJobLost, job.ID(), err)
+			return nil, err
 		}
 	}
 	return status, nil
 }
 
-func (w *writer) runWritingJob(ctx context.Context, location string, submit submission) error {
-	ctx, cancel := context.WithTimeout(ctx, w.patience.job)
+// abandon asks BigQuery to cancel a job that nobody will wait for, and that would go on writing and billing.
+func (w *writer) abandon(ctx context.Context, id bigquery.JobIDConfig, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	wroteBefore := w.wrote
-	_, err := w.runJob(ctx, w.write, location, submit)
-	if _, failed := errors.AsType[jobError](err); failed {
-		w.wrote = wroteBefore
+	request := w.api.Jobs.Cancel(w.config.Project, id.JobID).Context(ctx)
+	if id.Location != "" {
+		request.Location(id.Location)
 	}
-	return err
+	_, _ = request.Do() // only ever a request, so the outcome is unknown either way
+	w.wrote = true
+	return fmt.Errorf("%w %s: %w", errJobLost, id.JobID, cause)
 }
 
 // execute runs one DDL statement.
 func (w *writer) execute(ctx context.Context, location, statement string) error {
-	return w.runWritingJob(ctx, location, func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
+	ctx, cancel := context.WithTimeout(ctx, w.patience.job)
+	defer cancel()
+	_, err := w.runJob(ctx, jobSpec{location: location, submit: func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
 		query := w.newQuery(statement)
 		query.JobIDConfig = id
 		return query.Run(ctx)
-	})
+	}})
+	return err
 }
 
 // load writes lines of JSON to a table that exists. A load job is free and atomic.
 func (w *writer) load(ctx context.Context, table schema.Name, location string, columns bigquery.Schema, disposition bigquery.TableWriteDisposition, lines []byte) error {
-	return w.runWritingJob(ctx, location, func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
+	const slowestUpload = 100_000 // bytes a second
+	upload := time.Duration(len(lines)/slowestUpload) * time.Second
+	ctx, cancel := context.WithTimeout(ctx, w.patience.job+upload)
+	defer cancel()
+	_, err := w.runJob(ctx, jobSpec{location: location, upload: upload, submit: func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
 		source := bigquery.NewReaderSource(bytes.NewReader(lines))
 		source.SourceFormat, source.Schema = bigquery.JSON, columns
 		loader := w.client.DatasetInProject(w.projectOf(table), table.Dataset).Table(table.Object).LoaderFrom(source)
@@ -131,5 +180,6 @@ func (w *writer) load(ctx context.Context, table schema.Name, location string, c
 		loader.CreateDisposition, loader.WriteDisposition = bigquery.CreateNever, disposition
 		loader.MediaOptions = []googleapi.MediaOption{googleapi.ChunkSize(0)} // one request, and no 16 MB buffer
 		return loader.Run(ctx)
-	})
+	}})
+	return err
 }

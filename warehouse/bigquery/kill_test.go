@@ -32,9 +32,9 @@ func attachedViews(t *testing.T) *harness {
 		m.MaterializedView.EnableRefresh, m.MaterializedView.RefreshIntervalMs = false, 7200000
 		m.Clustering, m.TimePartitioning = &rest.Clustering{Fields: []string{"a"}}, &rest.TimePartitioning{Type: "DAY", Field: "d"}
 	}))
-	must(t, h.fake.SetPolicy("mart.m", &rest.Policy{Version: 3, Bindings: []*rest.Binding{
+	must(t, h.fake.SetPolicy("mart.m", &rest.Policy{Bindings: []*rest.Binding{
 		{Role: "roles/bigquery.dataViewer", Members: []string{"group:bi@acme.test"}},
-		{Role: "roles/bigquery.dataViewer", Members: []string{"user:guest@acme.test"}, Condition: &rest.Expr{Expression: "false"}},
+		{Role: "roles/bigquery.metadataViewer", Members: []string{"user:guest@acme.test"}},
 	}}))
 	must(t, h.fake.CreateDataset("private", &rest.Dataset{Access: []*rest.DatasetAccess{
 		{Role: "READER", UserByEmail: "guest@acme.test", Condition: &rest.Expr{Expression: "false"}},

@@ -3,6 +3,7 @@ package bigquery
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	rest "google.golang.org/api/bigquery/v2"
 
@@ -11,8 +12,10 @@ import (
 
 const (
 	pageSize = 1000
-	// policyVersion is the one that has conditions. A lower one hides conditional grants, and a write would lose them.
-	policyVersion = 3
+	// datasetPolicyVersion is the one that has conditions. A lower one hides conditional grants, and a write would lose them.
+	datasetPolicyVersion = 3
+	// tablePolicyVersion is the only one that Google's clients will ask for. A table's grants cannot have conditions.
+	tablePolicyVersion = 1
 	// staleAttempts bounds how often a patch is redone because someone else wrote first.
 	staleAttempts = 8
 )
@@ -44,6 +47,12 @@ func (w *Warehouse) listDatasets(ctx context.Context, filter string) ([]schema.N
 			page, err := request.Context(ctx).Do()
 			if err != nil {
 				return err
+			}
+			// A reader or an authorization that the list leaves out would pass for one that does not exist.
+			for _, location := range page.Unreachable {
+				if w.config.Location == "" || strings.EqualFold(location, w.config.Location) {
+					return fmt.Errorf("%w: the location %s is unreachable", errIncomplete, location)
+				}
 			}
 			for _, d := range page.Datasets {
 				names = append(names, schema.Name{Dataset: d.DatasetReference.DatasetId})
@@ -84,7 +93,7 @@ func (w *Warehouse) listTables(ctx context.Context, dataset schema.Name, visit f
 func (w *Warehouse) getDataset(ctx context.Context, name schema.Name, part datasetPart) (dataset *rest.Dataset, err error) {
 	err = w.call(ctx, datasetsGet, func(ctx context.Context) (err error) {
 		dataset, err = w.api.Datasets.Get(w.projectOf(name), name.Dataset).
-			DatasetView(string(part)).AccessPolicyVersion(policyVersion).Context(ctx).Do()
+			DatasetView(string(part)).AccessPolicyVersion(datasetPolicyVersion).Context(ctx).Do()
 		return err
 	})
 	return dataset, err
@@ -114,7 +123,7 @@ func (w *writer) patchDataset(ctx context.Context, name schema.Name, part datase
 		}
 		var patched *rest.Dataset
 		err = w.write(ctx, datasetsPatch, func(ctx context.Context) (err error) {
-			request := w.api.Datasets.Patch(w.projectOf(name), name.Dataset, patch).UpdateMode("UPDATE_" + string(part)).AccessPolicyVersion(policyVersion)
+			request := w.api.Datasets.Patch(w.projectOf(name), name.Dataset, patch).UpdateMode("UPDATE_" + string(part)).AccessPolicyVersion(datasetPolicyVersion)
 			request.Header().Set("If-Match", live.Etag)
 			patched, err = request.Context(ctx).Do()
 			return err
@@ -192,7 +201,7 @@ func (w *Warehouse) resource(name schema.Name) string {
 }
 
 func (w *Warehouse) getPolicy(ctx context.Context, name schema.Name) (policy *rest.Policy, err error) {
-	request := &rest.GetIamPolicyRequest{Options: &rest.GetPolicyOptions{RequestedPolicyVersion: policyVersion}}
+	request := &rest.GetIamPolicyRequest{Options: &rest.GetPolicyOptions{RequestedPolicyVersion: tablePolicyVersion}}
 	err = w.call(ctx, tablesGetPolicy, func(ctx context.Context) (err error) {
 		policy, err = w.api.Tables.GetIamPolicy(w.resource(name), request).Context(ctx).Do()
 		return err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"cloud.google.com/go/bigquery"
 	rest "google.golang.org/api/bigquery/v2"
@@ -26,7 +25,7 @@ func (w *Warehouse) Query(ctx context.Context, query warehouse.Query, visit ware
 	if verdict == nil || verdict.StatementType != "SELECT" {
 		return nil, &warehouse.StatementError{Cause: warehouse.Denied, Message: "this must be one SELECT, and BigQuery does not read it as one"}
 	}
-	job, err := w.runStatement(ctx, query.SQL, query.Parameters, query.Timeout)
+	job, err := w.runStatement(ctx, query, false)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +34,10 @@ func (w *Warehouse) Query(ctx context.Context, query warehouse.Query, visit ware
 
 // Transact runs statements, and returns how many rows each one changed. Several must all be DML or ASSERT.
 func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transaction) ([]int64, error) {
+	statement := warehouse.Query{Parameters: transaction.Parameters, Timeout: transaction.Timeout}
 	if len(transaction.Statements) == 1 {
-		job, err := w.runStatement(ctx, transaction.Statements[0], transaction.Parameters, transaction.Timeout)
+		statement.SQL = transaction.Statements[0]
+		job, err := w.runStatement(ctx, statement, false)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +49,8 @@ func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transact
 		return []int64{0}, nil
 	}
 
-	job, err := w.runStatement(ctx, transactionScript(transaction.Statements), transaction.Parameters, transaction.Timeout)
+	statement.SQL = transactionScript(transaction.Statements)
+	job, err := w.runStatement(ctx, statement, true)
 	if err != nil {
 		return nil, err
 	}
@@ -86,15 +88,18 @@ func queryParameters(values []string) []bigquery.QueryParameter {
 	return parameters
 }
 
-func (w *Warehouse) runStatement(ctx context.Context, sql string, parameters []string, timeout time.Duration) (*bigquery.Job, error) {
-	job, err := w.runJob(ctx, w.call, w.config.Location, func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
-		query := w.newQuery(sql)
+func (w *Warehouse) runStatement(ctx context.Context, statement warehouse.Query, isScript bool) (*bigquery.Job, error) {
+	spec := jobSpec{location: w.config.Location, commitsEarly: isScript}
+	spec.submit = func(ctx context.Context, id bigquery.JobIDConfig) (*bigquery.Job, error) {
+		query := w.newQuery(statement.SQL)
+		query.JobIDConfig, query.Parameters = id, queryParameters(statement.Parameters)
 		// The service keeps the timeout, so it holds even if dpctl is killed. A cached result would outlive erased rows.
-		query.JobIDConfig, query.Parameters, query.JobTimeout, query.DisableQueryCache = id, queryParameters(parameters), timeout, true
+		query.JobTimeout, query.DisableQueryCache = statement.Timeout, true
 		return query.Run(ctx)
-	})
+	}
+	job, err := (&writer{Warehouse: w}).runJob(ctx, spec)
 	if err != nil {
-		return nil, statementError(err, parameters)
+		return nil, statementError(err, statement.Parameters)
 	}
 	return job, nil
 }
@@ -111,7 +116,9 @@ func (w *Warehouse) readResults(ctx context.Context, job *bigquery.Job, visit wa
 			if token != "" {
 				request.PageToken(token)
 			}
-			page, err = request.Context(ctx).Do()
+			if page, err = request.Context(ctx).Do(); err == nil && !page.JobComplete {
+				return fmt.Errorf("%w: the rows are not ready", errIncomplete) // and must not pass for none
+			}
 			return err
 		})
 		if err != nil {

@@ -22,6 +22,7 @@ const (
 	labelLengthLimit       = 63
 	clusterLimit           = 4
 	primaryKeyLimit        = 16
+	rangeLimit             = 10_000
 )
 
 var (
@@ -159,6 +160,10 @@ func (r *review) layout() {
 	p := r.Partition
 	if p == nil || p.Column == "" || r.Operation != warehouse.Create {
 		return
+	}
+	// The span of a range can exceed an int64.
+	if span := p.Range; span.Interval > 0 && span.End > span.Start && (uint64(span.End-span.Start)-1)/uint64(span.Interval) >= rangeLimit {
+		r.refuse("BigQuery allows at most %d partitions in a range: widen its interval", rangeLimit)
 	}
 	switch name := r.typeAfter(p.Column); {
 	case name == "":

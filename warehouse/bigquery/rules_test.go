@@ -82,6 +82,7 @@ func TestRefusals(t *testing.T) {
 		"expires only time partitions":          {Live: oneColumn, PartitionExpiry: new(day)},
 		"partitions by time only on DATE":       partitioned("c STRING", schema.Partition{Column: "c", By: schema.Day}),
 		"partitions by range only on INT64":     partitioned("c DATE", schema.Partition{Column: "c"}),
+		"at most 10000 partitions":              partitioned("c INT64", schema.Partition{Column: "c", Range: schema.IntRange{Start: -1, End: 20_000, Interval: 2}}),
 		"the DATE column c has no hours":        partitioned("c DATE", schema.Partition{Column: "c", By: schema.Hour}),
 		"only a table's columns can be altered": {Live: &warehouse.Object{Kind: warehouse.Other}, Columns: []warehouse.ColumnChange{add("a INT64")}},
 	} {

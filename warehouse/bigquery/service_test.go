@@ -49,6 +49,7 @@ func TestOtherPartitionings(t *testing.T) {
 	for name, partition := range map[string]*schema.Partition{
 		"ingestion": {By: schema.Hour},
 		"from_zero": {Column: "id", Range: schema.IntRange{End: 100, Interval: 10}, RequireFilter: true},
+		"most":      {Column: "id", Range: schema.IntRange{End: 20_000, Interval: 2}},
 		"to_zero":   {Column: "id", Range: schema.IntRange{Start: -100, Interval: 10}},
 	} {
 		c := h.newTable(name, "id INT64")

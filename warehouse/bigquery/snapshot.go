@@ -56,7 +56,22 @@ func (w *Warehouse) Snapshot(ctx context.Context, scope warehouse.Scope) (*wareh
 	w.surveyMutex.Lock()
 	defer w.surveyMutex.Unlock()
 	w.lastSurvey = s
+	if notice := s.strayDataset(); notice != "" && !w.toldLocation {
+		w.toldLocation = true
+		w.log(notice)
+	}
 	return s.result, nil
+}
+
+// strayDataset warns of a dataset that no job of dpctl's can read, which BigQuery itself calls only "not found".
+func (s *survey) strayDataset() string {
+	for _, name := range slices.Sorted(maps.Keys(s.result.Datasets)) {
+		if location := s.result.Datasets[name].Location; location != "" && !strings.EqualFold(location, s.location()) {
+			return fmt.Sprintf("The dataset %s is in %s, but dpctl works and creates datasets in %s. If the warehouse is in %[2]s, set location = %[2]q in the warehouse block.",
+				name, location, s.location())
+		}
+	}
+	return ""
 }
 
 func (w *Warehouse) newSurvey(scope warehouse.Scope) *survey {

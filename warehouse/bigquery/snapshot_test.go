@@ -77,7 +77,7 @@ func TestKnownObjectsAreNotReadAgain(t *testing.T) {
 	second := h.snapshot(warehouse.Scope{Objects: []schema.Name{h.name("theirs")}, Known: first})
 	same(t, "objects", names(second.Objects), []string{"mart.t", "mart.theirs"})
 	same(t, "known object", second.Objects[h.name("t")], first.Objects[h.name("t")])
-	same(t, "requests", h.fake.Requests(), map[bqfake.Method]int{bqfake.TablesGet: 1, bqfake.DatasetsList: 1})
+	same(t, "requests", h.fake.Requests(), map[bqfake.Method]int{bqfake.TablesGet: 1, bqfake.DatasetsList: 2}) // one list, in two pages
 }
 
 func TestDeniedIsUnreadableAndNotAbsent(t *testing.T) {
@@ -195,4 +195,27 @@ func TestRecordsReplacedBetweenPagesAreReadAgain(t *testing.T) {
 	stored, err := h.w.readRecords(t.Context())
 	must(t, err)
 	same(t, "records", len(stored.entries), 8)
+}
+
+func TestListThatSkipsOurLocationIsAnError(t *testing.T) {
+	h := onFake(t)
+	h.foreign("theirs.v", foreignView("SELECT 1 AS one"))
+	h.fake.SetUnreachable("asia-east1")
+	same(t, "readers", names(h.snapshot(warehouse.Scope{Readers: true}).Objects), []string{"theirs.v"})
+	h.fake.SetUnreachable("asia-east1", h.config.Location)
+	_, err := h.w.Snapshot(t.Context(), warehouse.Scope{Readers: true})
+	failsWith(t, err, "the location europe-west1 is unreachable")
+}
+
+func TestDatasetInAnotherLocationIsPointedOutOnce(t *testing.T) {
+	h := onFake(t)
+	h.snapshot(warehouse.Scope{})
+	same(t, "notices", h.notices, nil)
+	h.config.Location = ""
+	h.w = h.connect()
+	h.snapshot(warehouse.Scope{})
+	h.snapshot(warehouse.Scope{})
+	same(t, "notices", h.notices, []string{
+		`The dataset mart is in europe-west1, but dpctl works and creates datasets in US. If the warehouse is in europe-west1, set location = "europe-west1" in the warehouse block.`,
+	})
 }

@@ -27,7 +27,7 @@ var (
 func statementError(err error, parameters []string) error {
 	_, jobFailed := errors.AsType[jobError](err)
 	_, dryRunFailed := errors.AsType[*bigquery.Error](err)
-	if !jobFailed && !dryRunFailed && (!wasRefused(err) || errors.Is(err, errJobLost)) {
+	if errors.Is(err, errJobLost) || !jobFailed && !dryRunFailed && !wasRefused(err) {
 		return err
 	}
 	refusal := &warehouse.StatementError{Message: err.Error()}
@@ -48,12 +48,11 @@ func statementError(err error, parameters []string) error {
 		refusal.Cause = warehouse.TimedOut
 	case aboutTheSQL.MatchString(message):
 		refusal.Cause = warehouse.InvalidSQL
-	case reason(err) != "quotaExceeded" && reason(err) != "resourcesExceeded":
-		if jobFailed {
-			refusal.Message = withoutValues(message, reason(err))
-		} else if len(parameters) == 0 {
-			refusal.Cause = warehouse.InvalidSQL
-		}
+	case isOverLimit(err):
+	case jobFailed:
+		refusal.Message = withoutValues(message, reason(err))
+	case isInvalid(err) && len(parameters) == 0:
+		refusal.Cause = warehouse.InvalidSQL
 	}
 	for _, parameter := range parameters {
 		const shortestSecret = 4 // replacing anything shorter would only garble the message

@@ -1,7 +1,6 @@
 package bigquery
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -45,7 +44,7 @@ const (
 var word = regexp.MustCompile(wordPattern)
 
 func (w *Warehouse) jobsView(request warehouse.UsageRequest, tables map[schema.Name]*rest.Table) history {
-	location, since := cmp.Or(w.config.Location, "US"), request.Since
+	location, since := w.location(), request.Since
 	if oldest := request.Now.Add(-jobsMemory); since.Before(oldest) {
 		since = oldest
 	}
