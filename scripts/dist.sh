@@ -18,7 +18,7 @@ mkdir -p "$stage/completions"
 
 export CGO_ENABLED=1
 scripts/licences.sh ./cmd/dpctl "$stage/licences"
-go build -trimpath -ldflags "-s -w -X main.stampedVersion=$version" -o "$stage/dpctl" ./cmd/dpctl
+go build -ldflags "-s -w -X main.stampedVersion=$version" -o "$stage/dpctl" ./cmd/dpctl
 "$stage/dpctl" completion bash >"$stage/completions/dpctl.bash"
 "$stage/dpctl" completion zsh >"$stage/completions/_dpctl"
 "$stage/dpctl" completion fish >"$stage/completions/dpctl.fish"

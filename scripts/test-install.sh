@@ -61,14 +61,13 @@ while read -r file; do
   cmp "$source/$file" "licences/vendored/$file"
 done < <(git -C "$source" ls-files 'internal/site/*LICENSE*')
 says "^dpctl ${version//+/\\+}\$" ./dpctl version
-says '-trimpath=true' go version -m dpctl
 says 'complete .* dpctl$' bash -c '. completions/dpctl.bash && complete -p dpctl'
 first_steps "$PWD"
 echo "ok  $name.tar.gz"
 
 git -c advice.detachedHead=false clone -q "file://$source" "$scratch/clone"
 cd "$scratch/clone"
-GOBIN=$scratch/gobin go install ./cmd/dpctl
+GOBIN=$scratch/gobin go install -buildvcs=auto ./cmd/dpctl # the default, whatever GOFLAGS says
 commit=$(git rev-parse HEAD)
 cd "$scratch"
 rm -rf clone # so that the binary cannot lean on its source

@@ -27,6 +27,8 @@ jobs:
         shell: bash
     env:
       VERSION: ${{ github.ref_name }}
+      # Not in dist.sh, because it shares no compiled package with any other build.
+      GOFLAGS: -trimpath
       # The Makefile has the parser call the system's strchrnul, which came with this version.
       MACOSX_DEPLOYMENT_TARGET: "15.4"
     steps:
