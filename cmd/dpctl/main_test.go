@@ -34,11 +34,15 @@ func TestBothOnBigQueryFake(t *testing.T) { runScripts(t, "both", setUpBigQuery)
 
 func runScripts(t *testing.T, dir string, setUpWarehouse func(*testscript.Env) error) {
 	t.Parallel()
+	testscript.Run(t, scriptParams(t, dir, setUpWarehouse))
+}
+
+func scriptParams(t *testing.T, dir string, setUpWarehouse func(*testscript.Env) error) testscript.Params {
 	repository, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir:                 filepath.Join("testdata", dir),
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
@@ -59,5 +63,5 @@ func runScripts(t *testing.T, dir string, setUpWarehouse func(*testscript.Env) e
 			}
 			return setUpWarehouse(env)
 		},
-	})
+	}
 }

@@ -16,15 +16,19 @@ type gitHubKey struct{}
 
 func TestGitHub(t *testing.T) {
 	runScripts(t, "github", func(env *testscript.Env) error {
-		fake := ghfake.New()
-		env.Defer(fake.Close)
-		env.Values[gitHubKey{}] = fake
-		env.Setenv("GITHUB_API_URL", fake.URL())
-		env.Setenv("GITHUB_REPOSITORY", ghfake.Repository)
-		env.Setenv("GITHUB_TOKEN", ghfake.ActionsToken)
-		env.Setenv("READ_ONLY_TOKEN", ghfake.ReadOnlyToken)
+		setUpGitHub(env)
 		return setUpPostgres(env)
 	})
+}
+
+func setUpGitHub(env *testscript.Env) {
+	fake := ghfake.New()
+	env.Defer(fake.Close)
+	env.Values[gitHubKey{}] = fake
+	env.Setenv("GITHUB_API_URL", fake.URL())
+	env.Setenv("GITHUB_REPOSITORY", ghfake.Repository)
+	env.Setenv("GITHUB_TOKEN", ghfake.ActionsToken)
+	env.Setenv("READ_ONLY_TOKEN", ghfake.ReadOnlyToken)
 }
 
 // github VERB NUMBER [ARGUMENT] does to a pull request what a person would, and sets the variables of the run that starts.
