@@ -6,7 +6,7 @@ export LC_ALL=C
 package=$1 out=$2
 
 licences='(un)?licen[cs]e|copying'
-notices="$licences|notice|patents|copyright"
+notices="$licences|notice|patents|copyright|(.*[.])?legal"
 
 shopt -s nocasematch
 

@@ -59,7 +59,7 @@ for module in $modules; do
 done
 while read -r file; do
   cmp "$source/$file" "licences/vendored/$file"
-done < <(git -C "$source" ls-files 'internal/site/*LICENSE*')
+done < <(git -C "$source" ls-files 'internal/site/*LICENSE*' 'internal/site/*LEGAL*')
 says "^dpctl ${version//+/\\+}\$" ./dpctl version
 says 'complete .* dpctl$' bash -c '. completions/dpctl.bash && complete -p dpctl'
 first_steps "$PWD"
