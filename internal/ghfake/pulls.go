@@ -56,18 +56,43 @@ func (s *Server) Comments(pull int) []Comment {
 
 // Event returns the file that Actions writes when a pull request starts a run.
 func (p Pull) Event() []byte {
-	event, _ := json.Marshal(github.PullRequestEvent{Action: new("synchronize"), Number: &p.Number, PullRequest: p.resource()}) // plain values
+	event, _ := json.Marshal(struct { // plain values
+		Action     string          `json:"action"`
+		Number     int             `json:"number"`
+		Pull       pullResource    `json:"pull_request"`
+		Repository json.RawMessage `json:"repository"`
+	}{"synchronize", p.Number, p.resource(), repositoryResource(Repository)})
 	return event
 }
 
-func (p Pull) resource() *github.PullRequest {
-	r := &github.PullRequest{
-		Number: &p.Number, State: new("open"),
-		Head: &github.PullRequestBranch{SHA: &p.Head, Repo: &github.Repository{FullName: new(cmp.Or(p.Fork, Repository))}},
-		Base: &github.PullRequestBranch{Ref: new("main"), Repo: &github.Repository{FullName: new(Repository)}},
+type pullResource struct {
+	Number   int            `json:"number"`
+	State    string         `json:"state"`
+	MergedAt *time.Time     `json:"merged_at"`
+	MergedAs *string        `json:"merge_commit_sha"`
+	Head     branchResource `json:"head"`
+	Base     branchResource `json:"base"`
+}
+
+type branchResource struct {
+	Ref        string          `json:"ref"`
+	SHA        string          `json:"sha,omitempty"`
+	Repository json.RawMessage `json:"repo"`
+}
+
+// repositoryResource has a custom property with several values, which the library's own types cannot read.
+func repositoryResource(name string) json.RawMessage {
+	return fmt.Appendf(nil, `{"full_name": %q, "custom_properties": {"teams": ["data", "finance"]}}`, name)
+}
+
+func (p Pull) resource() pullResource {
+	r := pullResource{
+		Number: p.Number, State: "open",
+		Head: branchResource{"feature", p.Head, repositoryResource(cmp.Or(p.Fork, Repository))},
+		Base: branchResource{Ref: "main", Repository: repositoryResource(Repository)},
 	}
 	if p.MergedAs != "" {
-		r.State, r.MergeCommitSHA, r.MergedAt = new("closed"), &p.MergedAs, &github.Timestamp{Time: time.Unix(1e9, 0)}
+		r.State, r.MergedAs, r.MergedAt = "closed", &p.MergedAs, new(time.Unix(1e9, 0).UTC())
 	}
 	return r
 }
@@ -129,14 +154,12 @@ func (s *Server) findComment(w http.ResponseWriter, r *http.Request) (int, bool)
 
 func (s *Server) getPull(w http.ResponseWriter, r *http.Request, _ identity) {
 	if p, found := s.findPull(w, r); found {
-		resource := p.resource()
-		resource.Merged = new(p.MergedAs != "") // lists lack this field
-		reply(w, http.StatusOK, resource)
+		reply(w, http.StatusOK, p.resource())
 	}
 }
 
 func (s *Server) listPulls(w http.ResponseWriter, r *http.Request, _ identity) {
-	var pulls []*github.PullRequest
+	var pulls []pullResource
 	for _, p := range s.pulls {
 		if commit := r.PathValue("commit"); p.Head == commit || p.MergedAs == commit || slices.Contains(p.Holds, commit) {
 			pulls = append(pulls, p.resource())
@@ -169,9 +192,9 @@ func readBody(w http.ResponseWriter, r *http.Request) (body string, valid bool) 
 	case err != nil:
 		refuse(w, http.StatusBadRequest, "Problems parsing JSON")
 	case strings.TrimSpace(sent.Body) == "":
-		reply(w, http.StatusUnprocessableEntity, refusal{"Validation Failed", []refusal{{Message: "Body cannot be blank"}}})
+		reply(w, http.StatusUnprocessableEntity, refusal{Message: "Validation Failed", Errors: []refusal{{Message: "Body cannot be blank"}}})
 	case utf8.RuneCountInString(sent.Body) > 65536:
-		reply(w, http.StatusUnprocessableEntity, refusal{"Validation Failed", []refusal{{Message: "Body is too long (maximum is 65536 characters)"}}})
+		reply(w, http.StatusUnprocessableEntity, refusal{Message: "Validation Failed", Errors: []refusal{{Message: "Body is too long (maximum is 65536 characters)"}}})
 	default:
 		return sent.Body, true
 	}

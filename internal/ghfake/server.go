@@ -85,6 +85,8 @@ type Fault struct {
 	// Status is that of the answer. With none, there is no answer until the client gives up.
 	Status  int
 	Message string
+	// Code, if set, is that of one entry in the answer's list of errors.
+	Code string
 	// Landed means that the request takes effect all the same.
 	Landed bool
 	// RetryAfter, unless zero, is sent as retry-after. ResetIn says that no requests remain until then.
@@ -146,7 +148,11 @@ func (f *Fault) answer(w http.ResponseWriter, r *http.Request) {
 	if f.Location != "" {
 		w.Header().Set("Location", f.Location)
 	}
-	refuse(w, f.Status, f.Message)
+	answer := refusal{Message: f.Message}
+	if f.Code != "" {
+		answer.Errors = []refusal{{Code: f.Code}}
+	}
+	reply(w, f.Status, answer)
 }
 
 // route adds an endpoint, behind the checks that all of them make.
@@ -170,7 +176,8 @@ func (s *Server) route(method, path string, handle func(http.ResponseWriter, *ht
 const notAccessible = "Resource not accessible by integration"
 
 type refusal struct {
-	Message string    `json:"message"`
+	Message string    `json:"message,omitempty"`
+	Code    string    `json:"code,omitempty"`
 	Errors  []refusal `json:"errors,omitempty"`
 }
 

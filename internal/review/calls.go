@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,12 @@ func denied(err error) bool {
 	return ok && !f.limited && (f.status == http.StatusForbidden || f.status == http.StatusNotFound)
 }
 
+// isGone reports whether an error says that something does not exist.
+func isGone(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.status == http.StatusNotFound
+}
+
 type request func(*github.Client) (*github.Response, error)
 
 // once makes one request. The client is new each time, since it would remember a rate limit and refuse by its own clock.
@@ -80,7 +87,7 @@ func (c *caller) once(send request) error {
 	if answer, ok := errors.AsType[*github.ErrorResponse](err); ok {
 		f.message = answer.Message
 		for _, detail := range answer.Errors {
-			f.message += "; " + detail.Message
+			f.message += "; " + cmp.Or(detail.Message, detail.Code)
 		}
 	}
 	f.message = strings.ReplaceAll(f.message, c.token, "***")
@@ -102,6 +109,10 @@ func (c *caller) checkRedirect(next *http.Request, via []*http.Request) error {
 
 // rateLimit reads how long a refusal asks us to wait. The library knows only some of the forms that one takes.
 func rateLimit(response *http.Response, message string) (wait time.Duration, limited bool) {
+	// Comments that come too quickly can be refused as invalid.
+	if response.StatusCode == http.StatusUnprocessableEntity {
+		return time.Minute, strings.HasSuffix(message, "; abuse") || strings.Contains(message, "submitted too quickly")
+	}
 	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
 		return 0, false
 	}

@@ -9,8 +9,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-
-	"github.com/google/go-github/v60/github"
 )
 
 // Run is a run of a GitHub workflow. All of it comes from the environment, so a project cannot choose where the token goes.
@@ -82,7 +80,10 @@ func PullRequestRun(getenv func(string) string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	var event github.PullRequestEvent
+	var event struct {
+		Number int          `json:"number"`
+		Pull   *pullRequest `json:"pull_request"`
+	}
 	data, err := os.ReadFile(getenv("GITHUB_EVENT_PATH"))
 	if err == nil {
 		err = json.Unmarshal(data, &event)
@@ -90,17 +91,19 @@ func PullRequestRun(getenv func(string) string) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the event that GITHUB_EVENT_PATH names: %w", err)
 	}
-	pull := event.GetPullRequest()
-	// GITHUB_SHA is a merge commit here, which the pull request does not show.
-	r.pull, r.Commit = max(pull.GetNumber(), event.GetNumber()), pull.GetHead().GetSHA()
-	if pull == nil || r.pull <= 0 {
+	pull := event.Pull
+	if pull != nil {
+		// GITHUB_SHA is a merge commit here, which the pull request does not show.
+		r.pull, r.Commit = max(pull.Number, event.Number), pull.Head.Commit
+	}
+	if r.pull <= 0 {
 		return nil, errors.New("this run is not for a pull request, so there is nowhere to comment; use plan --comment on the pull_request event only")
 	}
 	if !commitPattern.MatchString(r.Commit) {
 		return nil, errors.New("the event that GITHUB_EVENT_PATH names has no commit in pull_request.head.sha")
 	}
-	r.untrusted = !strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), r.owner+"/"+r.repository) && pull.GetHead().GetRepo() != nil ||
-		pull.GetUser().GetLogin() == "dependabot[bot]"
+	from := pull.Head.Repository.Name
+	r.untrusted = from != "" && !strings.EqualFold(from, r.owner+"/"+r.repository) || pull.User.Login == "dependabot[bot]"
 	return r, nil
 }
 

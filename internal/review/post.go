@@ -44,17 +44,13 @@ func (p *Poster) Plan(ctx context.Context, planned Planned, isAncestor func(ance
 
 // reasonToKeep says why this run must leave the pull request as it is, or gives "".
 func (p *Poster) reasonToKeep(ctx context.Context, earlier *github.IssueComment, isAncestor func(string, string) bool) (string, error) {
-	var pull *github.PullRequest
-	err := p.read(ctx, func(client *github.Client) (response *github.Response, err error) {
-		pull, response, err = client.PullRequests.Get(ctx, p.owner, p.repository, p.pull)
-		return response, err
-	})
+	pull, err := p.currentPull(ctx)
 	if err != nil && !denied(err) {
 		return "", err
 	}
-	shown, head := parseMarker(earlier.GetBody()).commit, pull.GetHead().GetSHA()
+	shown, head := parseMarker(earlier.GetBody()).commit, pull.Head.Commit
 	switch {
-	case pull.GetMerged():
+	case pull.merged():
 		return "the pull request is merged, and its plan comment is the record of what was reviewed", nil
 	case shown == "" || shown == p.Commit || head == p.Commit:
 		return "", nil
@@ -71,9 +67,9 @@ func (p *Poster) Apply(ctx context.Context, applied Applied) error {
 	pull, err := p.mergedPull(ctx)
 	switch {
 	case pull != nil:
-		t.number = pull.GetNumber()
+		t.number = pull.Number
 		written, err = t.put(ctx, applyTopic, func() (string, error) {
-			c = applied.compare(t.ours(planTopic).GetBody(), pull.GetHead().GetSHA())
+			c = applied.compare(t.ours(planTopic).GetBody(), pull.Head.Commit)
 			return applied.comment(c, t.ours(applyTopic).GetBody()), nil
 		})
 	case err == nil:
@@ -85,24 +81,6 @@ func (p *Poster) Apply(ctx context.Context, applied Applied) error {
 	}
 	summaryErr := p.summarize(func(m medium) string { return applied.text(c, m) })
 	return errors.Join(summaryErr, p.conclude(t, written, err))
-}
-
-// mergedPull returns nil if the commit was pushed with no pull request. Open ones that hold it are listed too.
-func (p *Poster) mergedPull(ctx context.Context) (found *github.PullRequest, err error) {
-	pulls, err := readPages(ctx, &p.caller, func(client *github.Client, page github.ListOptions) ([]*github.PullRequest, *github.Response, error) {
-		return client.PullRequests.ListPullRequestsWithCommit(ctx, p.owner, p.repository, p.Commit, &page)
-	})
-	for _, pull := range pulls {
-		base := pull.GetBase().GetRef()
-		switch {
-		case pull.MergedAt == nil:
-		case pull.GetMergeCommitSHA() == p.Commit:
-			return pull, nil
-		case found == nil && (p.branch == "" || base == "" || base == p.branch):
-			found = pull
-		}
-	}
-	return found, err
 }
 
 func (p *Poster) conclude(t *thread, written *github.IssueComment, err error) error {

@@ -149,6 +149,15 @@ func TestAnAppThatIsNamedPostsOnce(t *testing.T) {
 	}
 }
 
+func TestAnAppsSpareCommentIsDeletedThoughTheAnswerIsLost(t *testing.T) {
+	b := newBench(t, ghfake.New())
+	b.env["GITHUB_TOKEN"] = ghfake.AppToken
+	b.must(b.plan(1))
+	b.Fail(ghfake.Fault{Method: http.MethodDelete, Status: 502, Landed: true})
+	b.must(b.plan(2))
+	b.onlyComment("2 to update")
+}
+
 func TestASlowRunLeavesANewerComment(t *testing.T) {
 	b := newBench(t, ghfake.New())
 	b.Fail(ghfake.Fault{Method: http.MethodPost, Status: 429})
@@ -187,6 +196,7 @@ func TestFailuresThatPassAreRetriedWithoutPostingTwice(t *testing.T) {
 		"429 reset":          {ghfake.Fault{Path: "/comments", Status: 429, ResetIn: 20 * time.Second}, 20 * time.Second},
 		"403 message alone":  {ghfake.Fault{Method: post, Status: 403, Message: "You have exceeded a secondary rate limit"}, time.Minute},
 		"429 alone":          {ghfake.Fault{Path: "/pulls/1", Status: 429}, time.Minute},
+		"422 for abuse":      {ghfake.Fault{Method: post, Status: 422, Message: "Validation Failed", Code: "abuse"}, time.Minute},
 		"502 that was lost":  {ghfake.Fault{Method: post, Status: 502}, moment},
 		"502 that did land":  {ghfake.Fault{Method: post, Status: 502, Landed: true}, moment},
 		"silence, and lands": {ghfake.Fault{Method: post, Landed: true}, moment},
@@ -218,6 +228,7 @@ func TestFailuresThatLastAreErrors(t *testing.T) {
 		"wait another 3m0s":           slices.Repeat([]ghfake.Fault{{Status: 429, RetryAfter: 3 * time.Minute}}, 2),
 		"issue is locked":             {{Method: http.MethodPost, Status: 403, Message: "Unable to create comment because issue is locked."}},
 		"accept GITHUB_TOKEN: no ***": {{Status: 401, Message: "no " + ghfake.ActionsToken}},
+		"Validation Failed; invalid":  {{Method: http.MethodPost, Status: 422, Message: "Validation Failed", Code: "invalid"}},
 		"answered 307":                {{Status: 307, Location: elsewhere.URL() + "/user"}},
 		"answered 301":                {{Method: http.MethodPost, Status: 301, Location: "comments"}},
 	} {

@@ -2,8 +2,6 @@ package review
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
@@ -90,7 +88,7 @@ func (t *thread) write(ctx context.Context, earlier *github.IssueComment, compos
 			written, response, err = client.Issues.EditComment(ctx, t.owner, t.repository, earlier.GetID(), &github.IssueComment{Body: &body})
 			return response, err
 		})
-		if f, failed := errors.AsType[*failure](err); !failed || f.status != http.StatusNotFound {
+		if !isGone(err) {
 			return written, err
 		}
 		// Someone has just deleted it.
@@ -112,7 +110,7 @@ func (t *thread) rewriteAs(ctx context.Context, author string, fresh *github.Iss
 	err := t.read(ctx, func(client *github.Client) (*github.Response, error) {
 		return client.Issues.DeleteComment(ctx, t.owner, t.repository, fresh.GetID())
 	})
-	if err != nil {
+	if err != nil && !isGone(err) { // a try whose answer was lost may have deleted it
 		return nil, err
 	}
 	return t.write(ctx, t.ours(about), compose)
