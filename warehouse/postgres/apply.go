@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/dpctl/dpctl/warehouse"
@@ -42,10 +41,10 @@ func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *re
 		return failure(ctx, "read the database", err)
 	}
 	batch.Changes = inServerOrder(batch.Changes)
-	groups, budget := groupChanges(batch.Changes, partitions), w.lockBudget
+	groups, budget := groupChanges(batch.Changes, partitions), w.locks.budget()
 	for first := true; first || len(groups) > 0; {
 		count, locks := groupsWithin(groups, budget)
-		if first && budget == w.lockBudget && count < len(groups) {
+		if first && budget == w.locks.budget() && count < len(groups) {
 			w.options.Log("these changes need more locks than the server has for one transaction, so they are applied in several")
 		}
 		changes := changesOf(groups[:count], batch.Changes)
@@ -64,8 +63,8 @@ func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *re
 			budget = locks / 2
 			continue
 		}
-		if full != nil && len(changes) > 1 {
-			full.detail = fmt.Sprintf("%d changes must commit together, because views are dropped to make way for one another", len(changes))
+		if full != nil {
+			w.locks.explainOverflow(full, len(changes), locks)
 		}
 		if err != nil {
 			return err
@@ -78,7 +77,7 @@ func (w *Warehouse) apply(ctx context.Context, batch warehouse.Batch, report *re
 
 // transact commits what work does, or rolls it back.
 func (w *Warehouse) transact(ctx context.Context, changes []*warehouse.Change, work func() error) error {
-	_, err := w.conn.Exec(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED")
+	_, err := w.conn.Exec(ctx, "BEGIN")
 	if err = failure(ctx, "begin a transaction", err); err == nil {
 		err = work()
 	}

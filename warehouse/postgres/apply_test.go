@@ -174,7 +174,7 @@ func TestAFullLockTableMakesTransactionsSmaller(t *testing.T) {
 func TestEachTransactionHoldsWholeGroups(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE s.t (n int)")
 	db.apply(chains(20, warehouse.Create, "n")...)
-	db.lockBudget = 1
+	db.locks = lockTable{1, 2}
 	changes := chains(20, warehouse.Rebuild, "1 AS first, n")
 	changes[19].SQL = "SELECT absent"
 	live := db.snapshot(warehouse.Scope{}).Objects

@@ -25,14 +25,18 @@ const (
 	whatToSet      = "Set DPCTL_DATABASE_URL to postgres://USER:PASSWORD@HOST:5432/DATABASE, or pass --local for a private server"
 )
 
-// sessionSettings make the server print the same text for every role, and notice a client that is gone.
+var errNoRoom = errors.New("cannot connect to PostgreSQL: too many connections are open. " +
+	"dpctl needs two within max_connections, and within any CONNECTION LIMIT of the role or the database")
+
+// sessionSettings make the server print the same text for every role, and notice a client that is gone. Under a
+// stricter isolation, a statement that waited for a lock would not see what its holder wrote.
 const sessionSettings = `
 SET search_path = ''; SET TimeZone = 'UTC'; SET DateStyle = 'ISO, MDY'; SET IntervalStyle = postgres;
 SET extra_float_digits = 3; SET bytea_output = hex; SET lc_monetary = 'C'; SET quote_all_identifiers = off;
 SET standard_conforming_strings = on; SET client_encoding = 'UTF8'; SET client_min_messages = error; SET jit = off;
 SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = '5min';
 SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-SET lock_timeout = %d`
+SET default_transaction_isolation = 'read committed'; SET lock_timeout = %d`
 
 func parseURL(url string) (*pgx.ConnConfig, error) {
 	if strings.TrimSpace(url) == "" {
@@ -59,7 +63,7 @@ func parseURL(url string) (*pgx.ConnConfig, error) {
 // server is what a session learns before it changes its settings.
 type server struct {
 	searchPath string
-	lockTable  int
+	locks      lockTable
 }
 
 func (w *Warehouse) connect(ctx context.Context) (*pgx.Conn, server, error) {
@@ -68,6 +72,9 @@ func (w *Warehouse) connect(ctx context.Context) (*pgx.Conn, server, error) {
 	failed := func(err error) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == tooManyConnections {
+			return errNoRoom
 		}
 		return fmt.Errorf("cannot connect to PostgreSQL: %s. %s", connectionProblem(errors.Join(err, limited.Err())), whatToSet)
 	}
@@ -88,7 +95,21 @@ func (w *Warehouse) connect(ctx context.Context) (*pgx.Conn, server, error) {
 	// This stops a long statement whose client was killed. A server on Windows refuses it, and does without.
 	_, _ = conn.Exec(limited, "SET client_connection_check_interval = 250")
 	shown := func(i int) string { return string(results[i].Rows[0][0]) }
-	return conn, server{searchPath: shown(0), lockTable: leadingNumber(shown(1)) * leadingNumber(shown(2))}, nil
+	return conn, server{searchPath: shown(0), locks: lockTable{leadingNumber(shown(1)), leadingNumber(shown(2))}}, nil
+}
+
+// connectForStatements opens a session that, unlike the main one, has the users' search path throughout.
+func (w *Warehouse) connectForStatements(ctx context.Context) (*pgx.Conn, error) {
+	conn, _, err := w.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// With row_security off, a statement that a policy would filter fails, and so never sees only some rows.
+	if _, err := conn.Exec(ctx, "SET row_security = off; SELECT pg_catalog.set_config('search_path', "+quote.Literal(w.userPath)+", false)"); err != nil {
+		disconnect(conn)
+		return nil, failure(ctx, "set up a session", err)
+	}
+	return conn, nil
 }
 
 func countHosts(config *pgx.ConnConfig) int {
@@ -126,8 +147,6 @@ func connectionProblem(err error) string {
 			return "the database does not exist"
 		case insufficientPrivilege:
 			return "the user has no CONNECT privilege on the database"
-		case "53300":
-			return "the server has too many connections"
 		case "57P03":
 			return "the server is starting or stopping"
 		case "42704", "22023":

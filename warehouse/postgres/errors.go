@@ -19,6 +19,7 @@ const (
 	lockNotAvailable       = "55P03"
 	outOfMemory            = "53200"
 	readOnlyTransaction    = "25006"
+	tooManyConnections     = "53300"
 )
 
 // serverError is the server's refusal without any row's values. It does not wrap the driver's error, which has them.

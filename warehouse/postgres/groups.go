@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"context"
 	"slices"
 
 	"github.com/dpctl/dpctl/schema"
@@ -79,62 +78,6 @@ func components(needs [][]int) [][]int {
 		}
 	}
 	return result
-}
-
-// The entries that a statement leaves in the lock table until its transaction ends.
-const (
-	locksToDefineView = 3 // the view, its row type, and on average one more relation that it reads
-	locksToDropView   = 4 // the view, its rule, its row type and the array of that
-	locksToStore      = 5 // a heap, its row type, its TOAST table with an index, and a key
-	locksToRewrite    = 2 * locksToStore
-)
-
-func estimateLocks(change *warehouse.Change, partitions int) int {
-	locks := 1
-	if definesView(change) {
-		locks = locksToDefineView
-	}
-	if dropsView(change) {
-		locks += locksToDropView
-	}
-	attached := 0
-	if change.Live != nil {
-		attached = len(change.Live.Dependants) - len(dependentViews(change.Live))
-	}
-	switch {
-	case definesView(change) && change.Kind == warehouse.MaterializedView:
-		locks += locksToStore + locksToRewrite + 2*attached
-	case change.Operation == warehouse.Create && change.Kind == warehouse.Table:
-		if change.Partition != nil {
-			partitions = 3 + int(bucketCount(change.Partition.Range))
-		}
-		locks += locksToStore * (1 + partitions)
-	case len(change.Columns) > 0 || change.PrimaryKey != nil || change.Cluster != nil:
-		locks += (locksToRewrite + 2*attached) * (1 + partitions)
-	}
-	return locks
-}
-
-// countPartitions returns how many partitions each of the altered tables has.
-func (w *Warehouse) countPartitions(ctx context.Context, changes []*warehouse.Change) (map[schema.Name]int, error) {
-	var tables []schema.Name
-	for _, change := range changes {
-		if change.Operation == warehouse.Alter && change.Kind == warehouse.Table {
-			tables = append(tables, change.Name)
-		}
-	}
-	found, err := findRelations(ctx, w.conn, tables, nil)
-	if err != nil || len(found) == 0 {
-		return nil, err
-	}
-	counts := map[schema.Name]int{}
-	var name schema.Name
-	var count int
-	err = scanEach(ctx, w.conn, withDescendants+`
-		SELECT n.nspname, c.relname, count(*) - 1
-		FROM tree JOIN pg_class c ON c.oid = tree.root JOIN pg_namespace n ON n.oid = c.relnamespace GROUP BY 1, 2`,
-		[]any{oidsOf(found)}, []any{&name.Dataset, &name.Object, &count}, func() { counts[name] = count })
-	return counts, err
 }
 
 // groupsWithin returns how many of the leading groups fit in the budget. One that is too large alone is tried anyway.

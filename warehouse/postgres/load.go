@@ -26,7 +26,7 @@ END $$`
 
 // Load copies rows into one of dpctl's own tables.
 func (w *Warehouse) Load(ctx context.Context, load warehouse.Load) error {
-	return w.runStatements(ctx, 0, append([]string{qualified(load.Table)}, load.Columns...), func(ctx context.Context, conn *pgx.Conn) error {
+	err := w.runStatements(ctx, 0, append([]string{qualified(load.Table)}, load.Columns...), func(ctx context.Context, conn *pgx.Conn) error {
 		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 			if err := ensureTable(ctx, tx, load); err != nil {
 				return err
@@ -43,6 +43,10 @@ func (w *Warehouse) Load(ctx context.Context, load warehouse.Load) error {
 			return copyRows(ctx, tx, load)
 		})
 	})
+	if load.Replace {
+		return w.withWayOut(ctx, err, load.Table, "SELECT", "INSERT", "DELETE")
+	}
+	return w.withWayOut(ctx, err, load.Table, "SELECT", "INSERT")
 }
 
 func ensureTable(ctx context.Context, tx pgx.Tx, load warehouse.Load) error {
@@ -108,5 +112,5 @@ func (w *Warehouse) Read(ctx context.Context, table schema.Name, visit warehouse
 	if warehouse.CauseOf(err) == warehouse.MissingObject {
 		return nil
 	}
-	return err
+	return w.withWayOut(ctx, err, table, "SELECT")
 }

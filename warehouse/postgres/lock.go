@@ -49,10 +49,8 @@ func (w *Warehouse) lock(ctx context.Context) error {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("%s is still running after %s: try again when it has finished", holder, w.options.QueueTimeout)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(50 * time.Millisecond):
+		if err := pause(ctx); err != nil {
+			return err
 		}
 	}
 }

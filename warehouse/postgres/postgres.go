@@ -37,10 +37,9 @@ type Warehouse struct {
 	// userPath is the search path of DDL and of users' SQL. The catalogs are read with an empty one, so that the
 	// server qualifies every name that it prints.
 	userPath string
-	// lockBudget is how many of the server's shared locks one transaction may plan to hold.
-	lockBudget int
+	locks    lockTable
 
-	pool chan *pgx.Conn
+	pool *pool
 }
 
 // Open connects to the database.
@@ -54,14 +53,12 @@ func Open(ctx context.Context, declared schema.Warehouse, options Options) (*War
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{name: declared.Name, options: options, config: config, pool: newPool()}
+	w := &Warehouse{name: declared.Name, options: options, config: config}
 	conn, server, err := w.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w.conn, w.userPath = conn, publicFirst(server.searchPath)
-	// The lock table is shared with every other session, so a quarter of its nominal size is left alone.
-	w.lockBudget = server.lockTable * 3 / 4
+	w.conn, w.userPath, w.locks, w.pool = conn, publicFirst(server.searchPath), server.locks, newPool(w.connectForStatements)
 	return w, nil
 }
 
@@ -69,7 +66,7 @@ func Open(ctx context.Context, declared schema.Warehouse, options Options) (*War
 func (w *Warehouse) Close() error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.closePool()
+	w.pool.close()
 	disconnect(w.conn)
 	return nil
 }
@@ -88,6 +85,16 @@ func disconnect(conn *pgx.Conn) {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTimeout)
 	defer cancel()
 	_ = conn.Close(ctx) // the socket is closed whether or not the server hears the farewell
+}
+
+// pause spaces the attempts at something that the server offers no wait for.
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(50 * time.Millisecond):
+		return nil
+	}
 }
 
 var quote dialect.Postgres

@@ -105,7 +105,7 @@ func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transact
 // runStatements does some work on a borrowed session, and turns a refusal into a StatementError.
 // That quotes only what the statements name.
 func (w *Warehouse) runStatements(ctx context.Context, timeout time.Duration, statements []string, work func(context.Context, *pgx.Conn) error) error {
-	return w.borrow(ctx, func(conn *pgx.Conn) error {
+	return w.pool.borrow(ctx, func(conn *pgx.Conn) error {
 		limited := ctx
 		if timeout > 0 {
 			var cancel context.CancelFunc

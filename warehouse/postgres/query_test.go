@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -77,4 +79,40 @@ func TestLoadIsWholeAndPrivate(t *testing.T) {
 	must(t, db.Read(t.Context(), table, collect(&rows)))
 	same(t, rows, [][]warehouse.Value{{{Text: "tab\t\\N"}, {Null: true}}})
 	db.expect("SELECT has_schema_privilege('pg_monitor', 'dpctl_private', 'USAGE')", "f")
+}
+
+func TestStatementsShareTheConnectionsThatTheRoleMayHave(t *testing.T) {
+	db := newDatabase(t)
+	role, address := db.role()
+	db.sql("ALTER ROLE " + role + " CONNECTION LIMIT 1")
+	limited := db.open("ours", Options{URL: address})
+	stopEarly := func([]warehouse.Value) error { return warehouse.ErrEnough }
+	_, err := limited.Query(t.Context(), warehouse.Query{SQL: "SELECT 1"}, stopEarly)
+	expectError(t, err, "dpctl needs two", "CONNECTION LIMIT")
+
+	// Each of these ends its session, which the server is still counting when the next one logs in.
+	db.sql("ALTER ROLE " + role + " CONNECTION LIMIT 2")
+	var queries errgroup.Group
+	for range 2 * poolSize {
+		queries.Go(func() error {
+			_, err := limited.Query(t.Context(), warehouse.Query{SQL: "SELECT generate_series(1, 1e15) FROM pg_sleep(0.01)"}, stopEarly)
+			return err
+		})
+	}
+	must(t, queries.Wait())
+}
+
+func TestLoadsThatOverlapIgnoreTheDefaultIsolation(t *testing.T) {
+	db := newDatabase(t, "DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_isolation = serializable', current_database()); END $$")
+	table := warehouse.OwnTable(schema.Warehouse{Name: "ours"}, "state")
+	var loads errgroup.Group
+	for range 3 * poolSize {
+		loads.Go(func() error {
+			return db.Load(t.Context(), warehouse.Load{Table: table, Columns: []string{"a"}, Replace: true, Rows: func(yield func([]warehouse.Value, error) bool) {
+				yield(warehouse.Texts("only"), nil)
+			}})
+		})
+	}
+	must(t, loads.Wait())
+	db.expect("TABLE dpctl.state_ours", "only")
 }

@@ -22,5 +22,5 @@ func (w *Warehouse) LatestBackup(ctx context.Context, name schema.Name) (backup 
 	if warehouse.CauseOf(err) == warehouse.MissingObject {
 		return nil, nil
 	}
-	return backup, err
+	return backup, w.withWayOut(ctx, err, schema.Name{Dataset: schema.RecordsDataset, Object: "backups"}, "SELECT")
 }
