@@ -24,7 +24,6 @@ type Query struct {
 type Transaction struct {
 	Statements []string
 	Parameters []string // shared by all the statements
-	Timeout    time.Duration
 }
 
 // Value is one cell, as text. On both warehouses a boolean is "true" or "false", a date "2030-01-31", a timestamp

@@ -38,7 +38,6 @@ type Revision struct {
 // Dataset is a live dataset or schema.
 type Dataset struct {
 	Name              string
-	Location          string // BigQuery only
 	Description       string
 	Labels            schema.Labels // without dpctl's own
 	DefaultExpiration time.Duration

@@ -89,9 +89,6 @@ func (f *Failure) refusal() *refusal {
 // Fail queues a failure.
 func (s *Server) Fail(f Failure) { s.locked(func() { s.failures = append(s.failures, &f) }) }
 
-// ClearFailures forgets the failures that are still queued.
-func (s *Server) ClearFailures() { s.locked(func() { s.failures = nil }) }
-
 func (s *Server) takeFailure(r *Request, inJob bool) *Failure {
 	for i, f := range s.failures {
 		if f.InJob != inJob || f.Method != "" && f.Method != r.Method || f.Target != "" && f.Target != r.Target {

@@ -14,7 +14,7 @@ const (
 	pageSize = 1000
 	// datasetPolicyVersion is the one that has conditions. A lower one hides conditional grants, and a write would lose them.
 	datasetPolicyVersion = 3
-	// tablePolicyVersion is the only one that Google's clients will ask for. A table's grants cannot have conditions.
+	// tablePolicyVersion is the only one that Google's own client will ask for. It has no conditions.
 	tablePolicyVersion = 1
 	// staleAttempts bounds how often a patch is redone because someone else wrote first.
 	staleAttempts = 8

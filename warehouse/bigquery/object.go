@@ -25,7 +25,7 @@ const (
 
 func toDataset(name string, d *rest.Dataset) *warehouse.Dataset {
 	return &warehouse.Dataset{
-		Name: name, Location: d.Location, Description: d.Description, Labels: visibleLabels(d.Labels),
+		Name: name, Description: d.Description, Labels: visibleLabels(d.Labels),
 		DefaultExpiration: duration(d.DefaultTableExpirationMs), Mark: d.Labels[markLabel],
 	}
 }

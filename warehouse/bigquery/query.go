@@ -34,7 +34,7 @@ func (w *Warehouse) Query(ctx context.Context, query warehouse.Query, visit ware
 
 // Transact runs statements, and returns how many rows each one changed. Several must all be DML or ASSERT.
 func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transaction) ([]int64, error) {
-	statement := warehouse.Query{Parameters: transaction.Parameters, Timeout: transaction.Timeout}
+	statement := warehouse.Query{Parameters: transaction.Parameters}
 	if len(transaction.Statements) == 1 {
 		statement.SQL = transaction.Statements[0]
 		job, err := w.runStatement(ctx, statement, false)

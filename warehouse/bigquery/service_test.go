@@ -173,14 +173,14 @@ func TestDatasetAttributes(t *testing.T) {
 	record := &warehouse.Record{Description: "Text", DefaultExpiration: day}
 	h.mustApply(&warehouse.Change{Name: h.name(""), Description: new("Text"), SetLabels: schema.Labels{"a": "1", "b": "2"}, DefaultExpiration: new(day), Record: record})
 	want := &warehouse.Dataset{
-		Name: h.dataset, Location: h.config.Location, Description: "Text", Labels: schema.Labels{"a": "1", "b": "2"},
+		Name: h.dataset, Description: "Text", Labels: schema.Labels{"a": "1", "b": "2"},
 		DefaultExpiration: day, Mark: h.config.Name, Record: record,
 	}
 	same(t, "datasets", h.snapshot(warehouse.Scope{}).Datasets, map[string]*warehouse.Dataset{h.dataset: want})
 
 	h.mustApply(&warehouse.Change{Name: h.name(""), Description: new(""), RemoveLabels: []string{"a"}, DefaultExpiration: new(time.Duration), Mark: new(""), RemoveRecord: true})
 	same(t, "owned datasets", len(h.snapshot(warehouse.Scope{}).Datasets), 0)
-	want = &warehouse.Dataset{Name: h.dataset, Location: h.config.Location, Labels: schema.Labels{"b": "2"}}
+	want = &warehouse.Dataset{Name: h.dataset, Labels: schema.Labels{"b": "2"}}
 	same(t, "dataset", h.snapshot(warehouse.Scope{Datasets: []string{h.dataset}}).Datasets[h.dataset], want)
 	after, err := h.w.getDataset(t.Context(), h.name(""), datasetAccess)
 	must(t, err)

@@ -66,7 +66,7 @@ func (w *Warehouse) Snapshot(ctx context.Context, scope warehouse.Scope) (*wareh
 // strayDataset warns of a dataset that no job of dpctl's can read, which BigQuery itself calls only "not found".
 func (s *survey) strayDataset() string {
 	for _, name := range slices.Sorted(maps.Keys(s.result.Datasets)) {
-		if location := s.result.Datasets[name].Location; location != "" && !strings.EqualFold(location, s.location()) {
+		if location := s.datasets[schema.Name{Dataset: name}].Location; location != "" && !strings.EqualFold(location, s.location()) {
 			return fmt.Sprintf("The dataset %s is in %s, but dpctl works and creates datasets in %s. If the warehouse is in %[2]s, set location = %[2]q in the warehouse block.",
 				name, location, s.location())
 		}

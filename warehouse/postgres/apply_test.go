@@ -85,7 +85,7 @@ func TestOneApplyAtATime(t *testing.T) {
 	release, err := db.Lock(t.Context())
 	must(t, err)
 	db.apply(newTable("first"))
-	expectError(t, db.open("theirs", Options{QueueTimeout: time.Millisecond}).try(newTable("second")), "another apply (session ", "still running")
+	expectError(t, db.open("theirs", Options{queueTimeout: time.Millisecond}).try(newTable("second")), "another apply (session ", "still running")
 
 	var notices []string
 	patient := db.open("theirs", Options{Log: func(notice string) {

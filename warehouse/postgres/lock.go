@@ -29,7 +29,7 @@ func (w *Warehouse) Lock(ctx context.Context) (release func(), err error) {
 // lock can be nested, because the server counts how often a session took an advisory lock. It polls, because a
 // waiting statement would hold a snapshot and be subject to the role's statement_timeout.
 func (w *Warehouse) lock(ctx context.Context) error {
-	deadline := time.Now().Add(w.options.QueueTimeout)
+	deadline := time.Now().Add(w.options.queueTimeout)
 	for holder := ""; ; {
 		var taken bool
 		if err := w.conn.QueryRow(ctx, "SELECT pg_try_advisory_lock("+applyLock+")").Scan(&taken); err != nil {
@@ -47,7 +47,7 @@ func (w *Warehouse) lock(ctx context.Context) error {
 			w.options.Log("waiting for " + holder)
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%s is still running after %s: try again when it has finished", holder, w.options.QueueTimeout)
+			return fmt.Errorf("%s is still running after %s: try again when it has finished", holder, w.options.queueTimeout)
 		}
 		if err := pause(ctx); err != nil {
 			return err

@@ -19,10 +19,11 @@ type Options struct {
 	URL string
 	// LockTimeout bounds each wait for a table or a view that another session uses. The default is 10 seconds.
 	LockTimeout time.Duration
-	// QueueTimeout bounds the wait for another apply to finish. The default is 10 minutes.
-	QueueTimeout time.Duration
 	// Log hears notices, such as the reason for a wait. It may be nil.
 	Log func(string)
+
+	// queueTimeout bounds the wait for another apply to finish.
+	queueTimeout time.Duration
 }
 
 // Warehouse is a connection to one database on behalf of one repository. Its methods run one at a time,
@@ -45,7 +46,7 @@ type Warehouse struct {
 // Open connects to the database.
 func Open(ctx context.Context, declared schema.Warehouse, options Options) (*Warehouse, error) {
 	options.LockTimeout = cmp.Or(options.LockTimeout, 10*time.Second)
-	options.QueueTimeout = cmp.Or(options.QueueTimeout, 10*time.Minute)
+	options.queueTimeout = cmp.Or(options.queueTimeout, 10*time.Minute)
 	if options.Log == nil {
 		options.Log = func(string) {}
 	}

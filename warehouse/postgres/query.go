@@ -80,7 +80,7 @@ func columnsOf(types *pgtype.Map, fields []pgconn.FieldDescription) []schema.Fie
 
 // Transact runs statements, and returns how many rows each one changed.
 func (w *Warehouse) Transact(ctx context.Context, transaction warehouse.Transaction) (changed []int64, err error) {
-	err = w.runStatements(ctx, transaction.Timeout, transaction.Statements, func(ctx context.Context, conn *pgx.Conn) error {
+	err = w.runStatements(ctx, 0, transaction.Statements, func(ctx context.Context, conn *pgx.Conn) error {
 		runAll := func(pgx.Tx) error {
 			for _, statement := range transaction.Statements {
 				tag, err := execute(ctx, conn, statement, transaction.Parameters).Close()
