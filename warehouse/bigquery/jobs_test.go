@@ -89,9 +89,10 @@ func TestJobThatNobodyWaitsForIsCancelled(t *testing.T) {
 			var started rest.Job
 			var cancelled string
 			h.fake.OnRequest(func(r bqfake.Request) {
-				if r.Method == bqfake.JobsInsert {
+				switch r.Method {
+				case bqfake.JobsInsert:
 					_ = json.Unmarshal(r.Body, &started)
-				} else if r.Method == bqfake.JobsCancel {
+				case bqfake.JobsCancel:
 					cancelled = path.Base(path.Dir(r.URL.Path)) + " in " + r.URL.Query().Get("location")
 				}
 			})
