@@ -9,39 +9,43 @@ import (
 	"github.com/dpctl/dpctl/schema"
 )
 
-// loadBase reads the project as it was where this branch left ref. A project that did not exist then is empty.
-// doubt is set when mistakes there hide some of its blocks.
-func (a *app) loadBase(p *project, ref string) (base *schema.Project, doubt schema.Diagnostics, err error) {
+// baseProject is the project as it was where this branch left another. One that did not exist then is empty.
+type baseProject struct {
+	*schema.Project
+	doubt schema.Diagnostics // set when mistakes there hide some of its blocks
+}
+
+func (a *app) loadBase(p *project, ref string) (base baseProject, err error) {
 	commit, err := p.checkout.Base(ref)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--base: %w", err)
+		return base, fmt.Errorf("--base: %w", err)
 	}
 	tree, err := p.checkout.Tree(commit)
 	if err != nil {
-		return nil, nil, err
+		return base, err
 	}
 	defer func() { err = errors.Join(err, tree.Close()) }()
-	empty := &schema.Project{Warehouse: p.Warehouse}
+	base.Project = &schema.Project{Warehouse: p.Warehouse}
 	if _, err := fs.Lstat(tree, schema.RootFile); errors.Is(err, fs.ErrNotExist) {
-		return empty, nil, nil
+		return base, nil
 	}
 
 	options, err := a.loadOptions()
 	if err != nil {
-		return nil, nil, err
+		return base, err
 	}
 	options.IgnoreUndeclared = true // the branch may have added the variable
-	base, diagnostics := schema.Load(tree, options)
+	earlier, diagnostics := schema.Load(tree, options)
 	if diagnostics.HasErrors() {
 		first := diagnostics[0]
 		line, _ := first.Range.Position()
-		doubt = schema.Diagnostics{{
+		base.doubt = schema.Diagnostics{{
 			Rule: plan.RuleNotice, Severity: schema.Warning,
 			Message: fmt.Sprintf("the project has errors at %s, so the comparison with it may miss removals. The first is at %s:%d: %s", ref, first.Range.Path(), line, first.Message),
 		}}
 	}
-	if base.Warehouse.Dialect != p.Warehouse.Dialect {
-		return empty, doubt, nil
+	if earlier.Warehouse.Dialect == p.Warehouse.Dialect {
+		base.Project = earlier
 	}
-	return base, doubt, nil
+	return base, nil
 }

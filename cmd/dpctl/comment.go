@@ -48,7 +48,7 @@ func (a *app) missingProject() *project {
 }
 
 // commentOnPlan posts a plan. A nil result says that planning failed, so that an earlier plan does not pass for this one.
-func (p *project) commentOnPlan(ctx context.Context, result *planning.Result, data ...preview.Difference) error {
+func (p *project) commentOnPlan(ctx context.Context, result *planning.Result, data []preview.Difference) error {
 	run, err := review.PullRequestRun(os.Getenv)
 	if err != nil {
 		return err

@@ -50,6 +50,8 @@ type service struct {
 	open  func(*app, context.Context, *project) (c connection, closeAll func(), err error)
 	// variables each say where the warehouse is, or how to sign in.
 	variables []string
+	// billsBytes names a service that charges for what a query scans.
+	billsBytes string
 }
 
 func (s service) isNamedInEnvironment() bool {
@@ -57,8 +59,11 @@ func (s service) isNamedInEnvironment() bool {
 }
 
 var services = map[schema.Dialect]service{
-	schema.BigQuery: {bigquery.Rules, dialect.BigQuery{}, (*app).openBigQuery, []string{"DPCTL_BIGQUERY_ENDPOINT", "GOOGLE_APPLICATION_CREDENTIALS"}},
-	schema.Postgres: {postgres.Rules, dialect.Postgres{}, (*app).openPostgres, []string{"DPCTL_DATABASE_URL"}},
+	schema.BigQuery: {
+		rules: bigquery.Rules, sql: dialect.BigQuery{}, open: (*app).openBigQuery,
+		variables: []string{"DPCTL_BIGQUERY_ENDPOINT", "GOOGLE_APPLICATION_CREDENTIALS"}, billsBytes: "BigQuery",
+	},
+	schema.Postgres: {rules: postgres.Rules, sql: dialect.Postgres{}, open: (*app).openPostgres, variables: []string{"DPCTL_DATABASE_URL"}},
 }
 
 func (a *app) connect(ctx context.Context, p *project) (connection, func(), error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/dpctl/dpctl/internal/planning"
 	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/render"
+	"github.com/dpctl/dpctl/plan"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -22,13 +23,21 @@ func (a *app) diffCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	output, sample := formatFlag(command), newSampleFlags(command)
-	base := command.Flags().String("base", "", "compare with the project where this branch left `REF`")
+	ref := command.Flags().String("base", "", "compare with the project where this branch left `REF`")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if *base == "" {
+		if *ref == "" {
 			return errors.New("diff needs something to compare with; add --base REF, such as --base origin/main")
 		}
 		return a.connected(command.Context(), output, func(ctx context.Context, p *project, w connection) error {
-			differences, err := a.diffData(ctx, p, w, sample, *base)
+			base, err := a.loadBase(p, *ref)
+			if err != nil {
+				return err
+			}
+			head, err := planning.Resolved(ctx, w, a.planInput(p))
+			if err != nil {
+				return err
+			}
+			differences, err := diffData(ctx, w, sample, base, head)
 			if err != nil {
 				return err
 			}
@@ -49,40 +58,20 @@ func (a *app) diffCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) diffData(ctx context.Context, p *project, w connection, sample *sampleFlags, ref string) ([]preview.Difference, error) {
-	earlier, doubt, err := a.loadBase(p, ref)
+// diffData compares the base's rows with those of a head that has its snapshot already.
+func diffData(ctx context.Context, w connection, sample *sampleFlags, base baseProject, head plan.Input) ([]preview.Difference, error) {
+	if base.doubt != nil {
+		return nil, fmt.Errorf("cannot compare the data: %s", base.doubt[0].Message)
+	}
+	earlier := head
+	earlier.Project = base.Project
+	earlier, err := planning.Resolved(ctx, w, earlier)
 	if err != nil {
-		return nil, err
-	}
-	if doubt != nil {
-		return nil, fmt.Errorf("cannot compare the data: %s", doubt[0].Message)
-	}
-	head, err := planning.Resolved(ctx, w, a.planInput(p))
-	if err != nil {
-		return nil, err
-	}
-	base := head
-	base.Project = earlier
-	if base, err = planning.Resolved(ctx, w, base); err != nil {
 		return nil, err
 	}
 	sampler, err := sample.sampler(head, w)
 	if err != nil {
 		return nil, err
 	}
-	return sampler.Diff(ctx, base, head)
-}
-
-// diffForPlan logs counts alone, since all who can read a repository can read the logs of its workflows.
-func (a *app) diffForPlan(ctx context.Context, ref string, output *format) (differences []preview.Difference, err error) {
-	err = a.connected(ctx, output, func(ctx context.Context, p *project, w connection) (err error) {
-		differences, err = a.diffData(ctx, p, w, defaultSample(), ref)
-		return err
-	})
-	for _, d := range differences {
-		if d.Skipped != "" {
-			notify(fmt.Sprintf("The data of %s was not compared: %s", d.Object, d.Skipped))
-		}
-	}
-	return differences, err
+	return sampler.Diff(ctx, earlier, head)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,58 +20,16 @@ import (
 	"github.com/dpctl/dpctl/schema"
 )
 
-// planFlags are the flags that plan and apply share.
-type planFlags struct {
-	output         *format
-	allow, rebuild []string
-	baseline       string
-	skipValidation bool
-}
+// planRun is one run of plan: its flags, and then what it has found so far.
+type planRun struct {
+	*app
+	*planFlags
+	out, baseRef                     string
+	offline, detailed, comment, diff bool
 
-func newPlanFlags(command *cobra.Command) *planFlags {
-	f, flags := &planFlags{output: formatFlag(command)}, command.Flags()
-	flags.StringArrayVar(&f.allow, "allow", nil, "consent to the hazard with this `ID`")
-	flags.StringArrayVar(&f.rebuild, "rebuild", nil, "drop and create this `VIEW` rather than replace it in place")
-	flags.StringVar(&f.baseline, "baseline", "", "ignore the lint findings that this `FILE` lists")
-	flags.BoolVar(&f.skipValidation, "skip-validation", false, "go on when SQL fails its dry run")
-	return f
-}
-
-func (a *app) planInput(p *project) plan.Input {
-	return plan.Input{Project: p.Project, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now(), Folder: p.checkout.Folder}
-}
-
-func (a *app) planRequest(p *project, f *planFlags) (request planning.Request, err error) {
-	request.Input = a.planInput(p)
-	request.SkipValidation = f.skipValidation
-	for _, text := range f.allow {
-		id, err := p.Warehouse.Dialect.ParseHazard(text)
-		if err != nil {
-			return request, fmt.Errorf("--allow: %w", err)
-		}
-		request.Allow = append(request.Allow, id)
-	}
-	for _, text := range f.rebuild {
-		name, _ := p.Warehouse.ParseName(text) // a malformed name is no view either
-		if o := p.Object(name); o == nil || o.Kind != schema.KindView {
-			return request, fmt.Errorf("--rebuild: the project declares no view %q", text)
-		}
-		request.Rebuild = append(request.Rebuild, name)
-	}
-	request.Baseline, err = readBaseline(f.baseline)
-	return request, err
-}
-
-// unplannable stands in for the plan of a project whose HCL has errors, where a missing block would look removed.
-func (p *project) unplannable() *planning.Result {
-	return &planning.Result{Input: plan.Input{Project: p.Project}, Plan: &plan.Plan{Findings: p.lint(nil)}}
-}
-
-func (p *project) printPlan(result *planning.Result, output *format) error {
-	if output.value == formatJSON {
-		return render.JSON(os.Stdout, render.NewPlanReport(result.Input, result.Plan))
-	}
-	return printTo(os.Stdout, func(out *render.Printer) { out.Plan(result.Plan, p.shownDir) })
+	project *project
+	result  *planning.Result
+	data    []preview.Difference
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -82,57 +39,35 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  dpctl plan --local\n  dpctl plan --offline --base origin/main\n  dpctl plan --out plan.json && dpctl apply plan.json --yes",
 		Args:    cobra.NoArgs,
 	}
-	flags := newPlanFlags(command)
-	out := command.Flags().String("out", "", "save the plan to a `FILE` for apply")
-	base := command.Flags().String("base", "", "tell this branch's changes, since it left `REF`, from drift")
-	offline := command.Flags().Bool("offline", false, "compare with --base alone, with no connection")
-	detailed := command.Flags().Bool("detailed-exitcode", false, "exit 2 when changes are pending")
-	comment := command.Flags().Bool("comment", false, "in GitHub Actions, post the plan on the pull request")
-	diff := command.Flags().Bool("diff", false, "add to the comment what the branch does to a sample of the data")
+	r, flags := &planRun{app: a, planFlags: newPlanFlags(command)}, command.Flags()
+	flags.StringVar(&r.out, "out", "", "save the plan to a `FILE` for apply")
+	flags.StringVar(&r.baseRef, "base", "", "tell this branch's changes, since it left `REF`, from drift")
+	flags.BoolVar(&r.offline, "offline", false, "compare with --base alone, with no connection")
+	flags.BoolVar(&r.detailed, "detailed-exitcode", false, "exit 2 when changes are pending")
+	flags.BoolVar(&r.comment, "comment", false, "in GitHub Actions, post the plan on the pull request")
+	flags.BoolVar(&r.diff, "diff", false, "add to the comment what the branch does to a sample of the data")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		switch {
-		case *diff && (!*comment || *base == "" || *offline):
+		case r.diff && (!r.comment || r.baseRef == "" || r.offline):
 			return errors.New("--diff needs --comment, --base REF and a connection; on a terminal, use dpctl diff --base REF")
-		case *offline && *base == "":
+		case r.offline && r.baseRef == "":
 			return errors.New("--offline needs something to compare with; add --base REF, such as --base origin/main")
-		case *offline && *out != "":
+		case r.offline && r.out != "":
 			return errors.New("an offline plan has not seen the warehouse, so it cannot be saved for apply; use --format json to keep it")
 		}
-		p, err := a.load()
-		if err != nil && *comment {
-			return errors.Join(err, cmp.Or(p, a.missingProject()).commentOnPlan(command.Context(), nil))
-		}
-		if err != nil {
-			return err
-		}
-		result, err := a.makePlan(command, p, flags, *base, *offline)
-		if err != nil && *comment && !errors.Is(err, context.Canceled) {
-			return errors.Join(err, p.commentOnPlan(command.Context(), nil))
-		}
-		if err != nil {
-			return err
-		}
-		if err := p.printPlan(result, flags.output); err != nil {
-			return err
-		}
-		if *out != "" {
-			if err := savePlan(*out, result); err != nil {
-				return err
+		err := r.run(command.Context())
+		if r.comment && (r.result != nil || !errors.Is(err, context.Canceled)) {
+			if r.project == nil {
+				r.project = a.missingProject()
 			}
-		}
-		if *comment {
-			var data []preview.Difference
-			if *diff && !p.diagnostics.HasErrors() {
-				data, err = a.diffForPlan(command.Context(), *base, flags.output)
-			}
-			if err := errors.Join(err, p.commentOnPlan(command.Context(), result, data...)); err != nil {
-				return err
-			}
+			err = errors.Join(err, r.project.commentOnPlan(command.Context(), r.result, r.data))
 		}
 		switch {
-		case apply.Permit(result.Plan) != nil:
+		case err != nil:
+			return err
+		case apply.Permit(r.result.Plan) != nil:
 			return exitFindings
-		case *detailed && len(result.Plan.Changes) > 0:
+		case r.detailed && len(r.result.Plan.Changes) > 0:
 			return exitPending
 		}
 		return nil
@@ -140,60 +75,93 @@ func (a *app) planCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) makePlan(command *cobra.Command, p *project, flags *planFlags, baseRef string, offline bool) (*planning.Result, error) {
-	if p.diagnostics.HasErrors() {
-		return p.unplannable(), nil
+func (r *planRun) run(ctx context.Context) (err error) {
+	if r.project, err = r.load(); err != nil {
+		return err
 	}
-	request, err := a.planRequest(p, flags)
+	if r.project.diagnostics.HasErrors() {
+		return r.report(r.project.unplannable())
+	}
+	request, err := r.planRequest(r.project, r.planFlags)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	var base baseProject
 	var branch *planning.Result
-	var doubt schema.Diagnostics
-	if baseRef != "" {
+	if r.baseRef != "" {
 		// Two graphs grow at once. Collecting less often saves a tenth of the time, for some 40% more memory.
 		const lazyCollection = 400
 		defer debug.SetGCPercent(debug.SetGCPercent(lazyCollection))
-		var base *schema.Project
-		var loading conc.WaitGroup // reading from git leaves a core idle
-		loading.Go(func() { base, doubt, err = a.loadBase(p, baseRef) })
-		analysed := request
-		analysed.Graph = lineage.Analyze(p.Project)
-		if loading.Wait(); err != nil {
-			return nil, err
-		}
-		branch = planning.Offline(base, analysed)
-	}
-
-	result := branch
-	if !offline {
-		if result, err = a.planConnected(command.Context(), p, request); err != nil {
-			return nil, err
-		}
-		if branch != nil && doubt == nil {
-			result.Plan.SeparateDrift(branch.Plan)
+		if base, branch, err = r.planBranch(request); err != nil {
+			return err
 		}
 	}
-	result.Plan.Findings = append(doubt, result.Plan.Findings...)
-	return result, nil
-}
+	if r.offline {
+		return r.report(branch, base.doubt...)
+	}
 
-func (a *app) planConnected(ctx context.Context, p *project, request planning.Request) (*planning.Result, error) {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	w, closeAll, err := a.connect(ctx, p)
+	w, closeAll, err := r.connect(ctx, r.project)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer closeAll()
 	request.ValidateNew = true
-	return planning.Connected(ctx, w, request)
+	result, err := planning.Connected(ctx, w, request)
+	if err != nil {
+		return err
+	}
+	if branch != nil && base.doubt == nil {
+		result.Plan.SeparateDrift(branch.Plan)
+	}
+	if err := r.report(result, base.doubt...); err != nil || !r.diff {
+		return err
+	}
+	return r.compareData(ctx, w, base)
 }
 
-func savePlan(name string, result *planning.Result) error {
+// planBranch plans the branch's own changes, against the warehouse that its base would give.
+func (r *planRun) planBranch(request planning.Request) (base baseProject, branch *planning.Result, err error) {
+	var loading conc.WaitGroup // reading from git leaves a core idle
+	loading.Go(func() { base, err = r.loadBase(r.project, r.baseRef) })
+	request.Graph = lineage.Analyze(request.Project)
+	if loading.Wait(); err != nil {
+		return base, nil, err
+	}
+	return base, planning.Offline(base.Project, request), nil
+}
+
+// report prints the plan, with some findings before its own, and saves it if that was asked.
+func (r *planRun) report(result *planning.Result, findings ...schema.Diagnostic) error {
+	r.result = result
+	result.Plan.Findings = append(findings, result.Plan.Findings...)
+	if err := r.project.printPlan(result, r.output); err != nil || r.out == "" {
+		return err
+	}
 	var saved bytes.Buffer
 	if err := render.JSON(&saved, render.NewPlanReport(result.Input, result.Plan)); err != nil {
 		return err
 	}
-	return os.WriteFile(name, saved.Bytes(), 0o666)
+	return os.WriteFile(r.out, saved.Bytes(), 0o666)
+}
+
+// compareData logs no values, since all who can read a repository can read the logs of its workflows.
+func (r *planRun) compareData(ctx context.Context, w connection, base baseProject) (err error) {
+	if r.data, err = diffData(ctx, w, defaultSample(), base, r.result.Input); err != nil {
+		// A comment that is silent about the data would pass for one whose data is unchanged.
+		r.result.Plan.Findings = append(r.result.Plan.Findings, schema.Diagnostic{
+			Rule: plan.RuleNotice, Severity: schema.Warning, Message: "the data was not compared; the run's log says why",
+		})
+		if ctx.Err() != nil {
+			return errInterrupted
+		}
+		return err
+	}
+	for _, d := range r.data {
+		if d.Skipped != "" {
+			notify(fmt.Sprintf("The data of %s was not compared: %s", d.Object, d.Skipped))
+		}
+	}
+	return nil
 }

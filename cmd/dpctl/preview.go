@@ -69,8 +69,8 @@ func (f *sampleFlags) sampler(in plan.Input, w connection) (*preview.Sampler, er
 		}
 		s.Filters[name] = condition
 	}
-	if declared.Dialect == schema.BigQuery {
-		s.Billed = func(bytes int64) { notify("BigQuery will process " + humanize.IBytes(uint64(bytes)) + ".") }
+	if biller := services[declared.Dialect].billsBytes; biller != "" {
+		s.Billed = func(bytes int64) { notify(biller + " will process " + humanize.IBytes(uint64(bytes)) + ".") }
 	}
 	return s, nil
 }
