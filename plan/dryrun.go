@@ -8,13 +8,11 @@ import (
 	"github.com/dpctl/dpctl/warehouse"
 )
 
-// DryRunner has the warehouse judge queries without running them. It answers in the order asked.
-type DryRunner func(queries []string) ([]warehouse.DryRun, error)
-
 // DryRuns validates all SQL that the plan changes or that is downstream of a change, and learns its columns.
 // An object that does not have its planned columns yet is replaced by an empty query that has them, so each
 // query stays small however deep the views are. New views that nothing else needs are validated only with all.
-func DryRuns(in Input, all bool, run DryRunner) (map[schema.Name]warehouse.DryRun, error) {
+// run has the warehouse judge queries without running them, and answers in the order asked.
+func DryRuns(in Input, all bool, run func(queries []string) ([]warehouse.DryRun, error)) (map[schema.Name]warehouse.DryRun, error) {
 	in.DryRuns = map[schema.Name]warehouse.DryRun{}
 	p := newPlanner(in)
 	if slices.ContainsFunc(p.Project.Objects, p.copiesLiveView) && slices.ContainsFunc(p.subjects, p.changesLiveDefinition) {
@@ -40,7 +38,7 @@ func DryRuns(in Input, all bool, run DryRunner) (map[schema.Name]warehouse.DryRu
 	return in.DryRuns, nil
 }
 
-func (d *dryRuns) ask(run DryRunner, nodes []*lineage.Node, queries []string) error {
+func (d *dryRuns) ask(run func(queries []string) ([]warehouse.DryRun, error), nodes []*lineage.Node, queries []string) error {
 	if len(nodes) == 0 {
 		return nil
 	}

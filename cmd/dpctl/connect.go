@@ -70,7 +70,7 @@ func (a *app) connect(ctx context.Context, p *project) (connection, func(), erro
 	return services[p.Warehouse.Dialect].open(a, ctx, p)
 }
 
-// connected does some work on the warehouse of a project whose HCL is sound. Ctrl-C cancels the work's context.
+// connected loads the project and, if its HCL is sound, does some work on its warehouse.
 func (a *app) connected(ctx context.Context, output *format, work func(context.Context, *project, connection) error) error {
 	p, err := a.load()
 	if err != nil {
@@ -79,14 +79,19 @@ func (a *app) connected(ctx context.Context, output *format, work func(context.C
 	if p.diagnostics.HasErrors() {
 		return p.reportFindings(p.diagnostics, output, true)
 	}
+	return a.withConnection(ctx, p, func(ctx context.Context, w connection) error { return work(ctx, p, w) })
+}
+
+// withConnection does some work on a project's warehouse. Ctrl-C cancels the work's context.
+func (a *app) withConnection(ctx context.Context, p *project, work func(context.Context, connection) error) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	w, closeAll, err := a.connect(ctx, p)
-	if err != nil {
-		return err
+	if err == nil {
+		defer closeAll()
+		err = work(ctx, w)
 	}
-	defer closeAll()
-	if err = work(ctx, p, w); err != nil && ctx.Err() != nil && !errors.Is(err, exitFindings) {
+	if err != nil && ctx.Err() != nil && !errors.Is(err, exitFindings) {
 		return errInterrupted
 	}
 	return err

@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -67,7 +63,7 @@ func (a *app) importCommand() *cobra.Command {
 		if output.value == formatJSON {
 			return render.JSON(os.Stdout, importReport{render.FormatVersion, report})
 		}
-		return printTo(os.Stdout, func(out *render.Printer) { printImport(out, report, p.shownDir) })
+		return printTo(os.Stdout, func(out *render.Printer) { report.Print(out, p.shownDir) })
 	}
 	return command
 }
@@ -93,59 +89,11 @@ func (p *project) importChecks(name string) (*importer.Import, error) {
 	return importer.FromChecks(p.Project, name, file.Text)
 }
 
-func (a *app) importDatasets(ctx context.Context, p *project, datasets []string, sources bool) (*importer.Import, error) {
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	w, closeAll, err := a.connect(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	defer closeAll()
-	return importer.FromWarehouse(ctx, p.Project, w, importer.Request{
-		Datasets: datasets, Sources: sources, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now(), Progress: notify,
+func (a *app) importDatasets(ctx context.Context, p *project, datasets []string, sources bool) (found *importer.Import, err error) {
+	request := importer.Request{Datasets: datasets, Sources: sources, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now(), Progress: notify}
+	err = a.withConnection(ctx, p, func(ctx context.Context, w connection) (err error) {
+		found, err = importer.FromWarehouse(ctx, p.Project, w, request)
+		return err
 	})
-}
-
-func printImport(out *render.Printer, report *importer.Report, dir string) {
-	byFile, byKind := map[string][]importer.Imported{}, map[string]int{}
-	for _, block := range report.Imported {
-		byFile[block.File] = append(byFile[block.File], block)
-		byKind[block.Kind]++
-	}
-	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		out.Line(render.Plain, "Wrote %s: %s", path.Join(dir, file), render.Count(len(byFile[file]), byFile[file][0].Kind))
-	}
-	if len(byFile) > 0 {
-		out.Blank()
-	}
-	for _, note := range report.Notes {
-		out.Print(render.Yellow, "%s: ", note.Object)
-		out.Line(render.Plain, "%s", note.Message)
-	}
-	if len(report.Notes) > 0 {
-		out.Blank()
-	}
-	if len(report.Untouched) > 0 {
-		out.Line(render.Plain, "No block can declare these, so they stay untouched:")
-		for _, feature := range report.Untouched {
-			out.Line(render.Plain, "  %s: %d", feature.What, feature.Count)
-		}
-		out.Blank()
-	}
-	if declared := len(report.AlreadyDeclared); declared > 0 {
-		out.Line(render.Plain, "Left %s that the project already has.", render.Count(declared, "block"))
-	}
-	if len(byKind) == 0 {
-		out.Line(render.Bold, "Nothing new to import.")
-		return
-	}
-	var counts []string
-	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
-		counts = append(counts, render.Count(byKind[kind], kind))
-	}
-	next := "plan"
-	if byKind["check"] > 0 {
-		next = "check"
-	}
-	out.Line(render.Bold, "Imported %s. Next: dpctl %s", strings.Join(counts, ", "), next)
+	return found, err
 }

@@ -56,7 +56,7 @@ func (a *app) planCommand() *cobra.Command {
 			return errors.New("an offline plan has not seen the warehouse, so it cannot be saved for apply; use --format json to keep it")
 		}
 		err := r.run(command.Context())
-		if r.comment && (r.result != nil || !errors.Is(err, context.Canceled)) {
+		if r.comment && (r.result != nil || !errors.Is(err, errInterrupted)) {
 			if r.project == nil {
 				r.project = a.missingProject()
 			}
@@ -99,26 +99,20 @@ func (r *planRun) run(ctx context.Context) (err error) {
 	if r.offline {
 		return r.report(branch, base.doubt...)
 	}
-
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	w, closeAll, err := r.connect(ctx, r.project)
-	if err != nil {
-		return err
-	}
-	defer closeAll()
-	request.ValidateNew = true
-	result, err := planning.Connected(ctx, w, request)
-	if err != nil {
-		return err
-	}
-	if branch != nil && base.doubt == nil {
-		result.Plan.SeparateDrift(branch.Plan)
-	}
-	if err := r.report(result, base.doubt...); err != nil || !r.diff {
-		return err
-	}
-	return r.compareData(ctx, w, base)
+	return r.withConnection(ctx, r.project, func(ctx context.Context, w connection) error {
+		request.ValidateNew = true
+		result, err := planning.Connected(ctx, w, request)
+		if err != nil {
+			return err
+		}
+		if branch != nil && base.doubt == nil {
+			result.Plan.SeparateDrift(branch.Plan)
+		}
+		if err := r.report(result, base.doubt...); err != nil || !r.diff {
+			return err
+		}
+		return r.compareData(ctx, w, base)
+	})
 }
 
 // planBranch plans the branch's own changes, against the warehouse that its base would give.
@@ -153,9 +147,6 @@ func (r *planRun) compareData(ctx context.Context, w connection, base baseProjec
 		r.result.Plan.Findings = append(r.result.Plan.Findings, schema.Diagnostic{
 			Rule: plan.RuleNotice, Severity: schema.Warning, Message: "the data was not compared; the run's log says why",
 		})
-		if ctx.Err() != nil {
-			return errInterrupted
-		}
 		return err
 	}
 	for _, d := range r.data {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/dpctl/dpctl/internal/render"
 	"github.com/dpctl/dpctl/internal/usage"
-	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
 )
 
@@ -46,35 +45,22 @@ func (a *app) usageCommand() *cobra.Command {
 		if request.Period, err = schema.ParseDuration(period); err != nil {
 			return err
 		}
-		p, err := a.load()
-		if err != nil {
-			return err
-		}
-		if p.diagnostics.HasErrors() {
-			return p.reportFindings(p.diagnostics, output, true)
-		}
-
-		ctx, stop := interruptible(command.Context())
-		defer stop()
-		w, closeAll, err := a.connect(ctx, p)
-		if err != nil {
-			return err
-		}
-		defer closeAll()
-		request.Input = plan.Input{Project: p.Project, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now()}
-		report, err := usage.Make(ctx, w, request)
-		if err != nil {
-			return cmp.Or(ctx.Err(), err)
-		}
-		if *write {
-			if report.File, err = a.writeRetirements(p, report.Unused); err != nil {
+		return a.connected(command.Context(), output, func(ctx context.Context, p *project, w connection) error {
+			request.Input = a.planInput(p)
+			report, err := usage.Make(ctx, w, request)
+			if err != nil {
 				return err
 			}
-		}
-		if output.value == formatJSON {
-			return render.JSON(os.Stdout, report)
-		}
-		return printTo(os.Stdout, report.Print)
+			if *write {
+				if report.File, err = a.writeRetirements(p, report.Unused); err != nil {
+					return err
+				}
+			}
+			if output.value == formatJSON {
+				return render.JSON(os.Stdout, report)
+			}
+			return printTo(os.Stdout, report.Print)
+		})
 	}
 	return command
 }

@@ -60,6 +60,11 @@ func Table(d dialect.SQL, name schema.Name) string {
 	return d.Table(name.Project, name.Dataset, name.Object)
 }
 
+// IsView reports whether a live object is a view, plain or materialized. It may be nil.
+func IsView(o *warehouse.Object) bool {
+	return o != nil && (o.Kind == warehouse.View || o.Kind == warehouse.MaterializedView)
+}
+
 // CanNest reports whether the warehouse takes a node's SQL as a subquery.
 func CanNest(d dialect.SQL, node *lineage.Node) bool {
 	return d.NestsRecursion() || !slices.ContainsFunc(node.Stages(), func(s lineage.Stage) bool { return s.Recursive })

@@ -28,8 +28,8 @@ func NewFunctions(ctx context.Context, w Querier, language schema.Dialect, sql F
 	return Functions{language, sql, sync.OnceValues(func() ([][]string, error) { return Rows(ctx, w, sql.ReadingFunctions()) })}
 }
 
-// CallsUnknown is true when in doubt.
-func (f Functions) CallsUnknown(node *lineage.Node) bool {
+// callsUnknown is true when in doubt.
+func (f Functions) callsUnknown(node *lineage.Node) bool {
 	sql := node.Query
 	if sql == "" && node.Object != nil && node.Object.SQL != nil {
 		sql = node.Object.SQL.Text

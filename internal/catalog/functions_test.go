@@ -18,7 +18,7 @@ func TestBigQueryFunctionsOfUsersAreUnknown(t *testing.T) {
 		"SELECT SAFE.NET.HOST(LOWER('A'))":     false,
 		"SELECT 'raw.email_of(1)' -- raw.f(1)": false,
 	} {
-		if got := functions.CallsUnknown(&lineage.Node{Query: sql}); got != want {
+		if got := functions.callsUnknown(&lineage.Node{Query: sql}); got != want {
 			t.Errorf("%s: got %t", sql, got)
 		}
 	}

@@ -46,7 +46,7 @@ func (t Tracer) isTraced(ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool)
 		return true
 	}
 	// Lineage does not say which output a function gives, so all that are computed are in doubt.
-	if !column.Unchanged && t.Functions.CallsUnknown(node) {
+	if !column.Unchanged && t.Functions.callsUnknown(node) {
 		return false
 	}
 	return column.Complete && !slices.ContainsFunc(column.From, func(from lineage.ColumnRef) bool { return !t.isTraced(from, seen) })

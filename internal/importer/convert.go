@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/plan"
 	"github.com/dpctl/dpctl/schema"
@@ -127,15 +128,11 @@ func (e *entry) makeSource() {
 	o := &schema.Object{Kind: schema.KindSource, Name: e.live.Name}
 	if e.object != nil {
 		o.SQL, o.AssumeReads = e.object.SQL, e.object.AssumeReads
-	} else if isView(e.live) {
+	} else if catalog.IsView(e.live) {
 		o.SQL = sqlFile(e.live.SQL)
 	}
 	for _, c := range e.live.Columns {
 		o.Columns = append(o.Columns, &schema.Column{Name: c.Name, Type: c.Type})
 	}
 	e.object, e.retention = o, nil
-}
-
-func isView(o *warehouse.Object) bool {
-	return o.Kind == warehouse.View || o.Kind == warehouse.MaterializedView
 }

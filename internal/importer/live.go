@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/lint"
 	"github.com/dpctl/dpctl/plan"
@@ -151,7 +152,7 @@ func (s *survey) addObject(live *warehouse.Object) {
 	case s.isAnothers(live.Mark):
 		s.note(name, "a source, because the repository named %s manages it", live.Mark)
 		e.makeSource()
-	case isView(live) && strings.Contains(live.SQL, "\r") && !lineage.SameQuery(s.project.Warehouse.Dialect, live.SQL, schema.NormalizeNewlines(live.SQL)):
+	case catalog.IsView(live) && strings.Contains(live.SQL, "\r") && !lineage.SameQuery(s.project.Warehouse.Dialect, live.SQL, schema.NormalizeNewlines(live.SQL)):
 		// Adopting it would change what the view returns.
 		s.note(name, "a source, because a string in its SQL holds a carriage return, which a file cannot keep; write it as chr(13) to manage the view")
 		e.makeSource()
@@ -171,7 +172,7 @@ func (s *survey) findBrokenViews(ctx context.Context) error {
 		return nil
 	}
 	const atOnce = 200
-	views := slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool { return e.live == nil || !isView(e.live) })
+	views := slices.DeleteFunc(slices.Clone(s.entries), func(e *entry) bool { return e.live == nil || !catalog.IsView(e.live) })
 	for chunk := range slices.Chunk(views, atOnce) {
 		queries := make([]string, len(chunk))
 		for i, e := range chunk {

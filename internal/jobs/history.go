@@ -25,11 +25,11 @@ type Run struct {
 	ExitCode int
 }
 
-// NewRun returns a run that has just started.
-func NewRun(job string, now time.Time) Run { return Run{ID: rand.Text(), Job: job, Started: now} }
+// newRun returns a run that has just started.
+func newRun(job string, now time.Time) Run { return Run{ID: rand.Text(), Job: job, Started: now} }
 
-// Succeeded reports whether the run has finished well.
-func (r Run) Succeeded() bool { return !r.Finished.IsZero() && r.ExitCode == 0 }
+// succeeded reports whether the run has finished well.
+func (r Run) succeeded() bool { return !r.Finished.IsZero() && r.ExitCode == 0 }
 
 // Duration is how long a finished run took.
 func (r Run) Duration() time.Duration { return r.Finished.Sub(r.Started) }
@@ -50,8 +50,8 @@ func tableOf(w schema.Warehouse, job string) schema.Name {
 	return warehouse.OwnTable(w, "runs_"+notInNames.ReplaceAllString(job, "_"))
 }
 
-// Record adds a run as it stands: once when it starts, and again when it has finished.
-func Record(ctx context.Context, store Store, w schema.Warehouse, run Run) error {
+// record adds a run as it stands: once when it starts, and again when it has finished.
+func record(ctx context.Context, store Store, w schema.Warehouse, run Run) error {
 	row := warehouse.Texts(strconv.Itoa(warehouse.FormatVersion), run.ID, run.Job, run.Started.UTC().Format(time.RFC3339Nano))
 	if null := (warehouse.Value{Null: true}); run.Finished.IsZero() {
 		row = append(row, null, null, null)
@@ -87,7 +87,7 @@ func History(ctx context.Context, store Store, w schema.Warehouse, job string) (
 func Overdue(job *schema.Job, history []Run, now time.Time) string {
 	var lastSuccess time.Time
 	for _, run := range history {
-		if run.Succeeded() && run.Finished.After(lastSuccess) {
+		if run.succeeded() && run.Finished.After(lastSuccess) {
 			lastSuccess = run.Finished
 		}
 	}

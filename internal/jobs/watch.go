@@ -27,7 +27,7 @@ const patience = 45 * time.Second
 
 // Watch does the work, which gives an exit code and the end of its output, and returns that code.
 func (w Watcher) Watch(ctx context.Context, work func() (code int, tail string)) int {
-	run, began := NewRun(w.Job.Name, w.Now()), time.Now()
+	run, began := newRun(w.Job.Name, w.Now()), time.Now()
 	finished, started := make(chan struct{}), run
 	var watching conc.WaitGroup
 	watching.Go(func() { w.report(ctx, &started, nil) })
@@ -73,7 +73,7 @@ func (w Watcher) report(ctx context.Context, run *Run, conditions []alert.Condit
 	if err == nil {
 		defer closeStore()
 		if run != nil {
-			err = Record(limited, store, w.Channel.Warehouse, *run)
+			err = record(limited, store, w.Channel.Warehouse, *run)
 		}
 	}
 	if err != nil && run != nil {
@@ -101,7 +101,7 @@ func lastPossibleSuccess(history []Run, before Run) (last time.Time) {
 		// A run that started just before this one is likely to be still on its way to a record.
 		if lost := at.IsZero() && before.Started.Sub(run.Started) > 2*patience; lost {
 			at = run.Started
-		} else if !run.Succeeded() {
+		} else if !run.succeeded() {
 			continue
 		}
 		if at.After(last) && at.Before(before.Finished) {

@@ -132,7 +132,7 @@ func (h *health) add(name schema.Name, s *state) *state {
 // isView is true of another tool's view too.
 func (h *health) isView(node *lineage.Node) bool {
 	live := h.Objects[node.Name]
-	return node.Kind == schema.KindView || live != nil && (live.Kind == warehouse.View || live.Kind == warehouse.MaterializedView)
+	return node.Kind == schema.KindView || catalog.IsView(live)
 }
 
 func (s *state) breaks(message string) { s.Result, s.unfit = s.failed(message), true }

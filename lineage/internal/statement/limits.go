@@ -10,15 +10,15 @@ import (
 // The limits keep a parser's recursion and look-ahead bounded. PostgreSQL's overflows the C stack on a tree some
 // 25,000 levels deep, which no recover can catch.
 const (
-	MaxBytes   = 2 << 20
-	MaxNesting = 200   // brackets, CASE expressions and nested types
-	MaxChain   = 5_000 // operators, joins and set operations that apply one on top of another
+	maxBytes   = 2 << 20
+	maxNesting = 200   // brackets, CASE expressions and nested types
+	maxChain   = 5_000 // operators, joins and set operations that apply one on top of another
 )
 
 // CheckText refuses text that is not fit to give to a lexer.
 func CheckText(text string) *tree.Problem {
-	if len(text) > MaxBytes {
-		return tree.Problemf(tree.TooComplex, tree.Span{}, "this SQL has %d bytes, and the limit is %d; split it into several views", len(text), MaxBytes)
+	if len(text) > maxBytes {
+		return tree.Problemf(tree.TooComplex, tree.Span{}, "this SQL has %d bytes, and the limit is %d; split it into several views", len(text), maxBytes)
 	}
 	// A C parser would stop at a NUL, and approve only the text before it.
 	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
@@ -123,11 +123,11 @@ func (s *Source) CheckLimits() *tree.Problem {
 	g := gauge{levels: make([]level, 1, 16)}
 	for i, t := range s.Tokens {
 		g.add(s, i)
-		if len(g.levels)-1+g.types > MaxNesting {
-			return tree.Problemf(tree.TooComplex, t.Span(), "this SQL is nested more than %d levels deep; move inner parts into CTEs", MaxNesting)
+		if len(g.levels)-1+g.types > maxNesting {
+			return tree.Problemf(tree.TooComplex, t.Span(), "this SQL is nested more than %d levels deep; move inner parts into CTEs", maxNesting)
 		}
-		if g.top().height() > MaxChain {
-			return tree.Problemf(tree.TooComplex, t.Span(), "this SQL chains more than %d operators, joins or set operations; split it", MaxChain)
+		if g.top().height() > maxChain {
+			return tree.Problemf(tree.TooComplex, t.Span(), "this SQL chains more than %d operators, joins or set operations; split it", maxChain)
 		}
 	}
 	return nil
