@@ -2,31 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
-
-// Holders says which of some objects cannot go, each with the readers that stay: those in the warehouse now, and
-// those that the project declares. in.Graph is as Resolve returns it.
-func Holders(in Input, going []schema.Name) map[schema.Name][]string {
-	p, leaving := newPlanner(in), map[schema.Name]bool{}
-	for _, name := range going {
-		leaving[name] = true
-	}
-	readersOf := func(name schema.Name) []schema.Name {
-		readers := p.holdersOf(name)
-		for _, dependant := range valueOf(in.Snapshot.Objects[name]).Dependants {
-			if dependant.View != (schema.Name{}) && !slices.Contains(readers, dependant.View) {
-				readers = append(readers, dependant.View)
-			}
-		}
-		return readers
-	}
-	return holdBack(leaving, func(name schema.Name) []need { return p.needsOf(name, readersOf) })
-}
 
 // Keep returns the writes that veto the retirement of an object, and of all that it reads, which could otherwise
 // expire beneath it. There are none if it is kept already. in.Graph is as Resolve returns it.

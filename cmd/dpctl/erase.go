@@ -163,3 +163,26 @@ func reportReceipt(receipt *erase.Receipt, output *format, failure error) (err e
 	}
 	return err
 }
+
+// onRequest builds a command that works on one stored request, under the lock. Naming its id is the consent.
+func (a *app) onRequest(command *cobra.Command, work func(context.Context, *project, *erase.Eraser, *erase.Request, *format) error) *cobra.Command {
+	output := formatFlag(command)
+	command.Flags().BoolP("yes", "y", false, "accepted for symmetry; this never asks")
+	command.Args = cobra.ExactArgs(1)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return a.connected(command.Context(), output, func(ctx context.Context, p *project, w connection) error {
+			release, err := w.Lock(ctx)
+			if err != nil {
+				return err
+			}
+			defer release()
+			e := a.eraser(p, w)
+			request, err := e.Find(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return work(ctx, p, e, request, output)
+		})
+	}
+	return command
+}

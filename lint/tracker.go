@@ -1,0 +1,180 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/schema"
+)
+
+// tracker follows personal data down the graph. Each column looks one hop up, so diamonds cost nothing.
+type tracker struct {
+	graph    *lineage.Graph
+	fold     func(string) string
+	erasures map[schema.Name][]*schema.Erasure
+	held     map[schema.Name]*holdings
+	grew     bool
+}
+
+// holdings are the personal columns of one object.
+type holdings struct {
+	columns []*PersonalColumn
+	within  map[string][]*PersonalColumn // by their folded paths, and by those of the structs around them
+}
+
+func (t *tracker) visit(node *lineage.Node) {
+	if node.ReadsKnown && !slices.ContainsFunc(node.Reads, func(read schema.Name) bool { return t.held[read] != nil }) &&
+		!slices.ContainsFunc(node.Columns, func(c lineage.Column) bool { return c.PII }) {
+		return
+	}
+	for i := range node.Columns {
+		t.visitColumn(node, &node.Columns[i], node.Columns[i].Name)
+	}
+	if !node.ColumnsKnown {
+		if upstream := t.allRead(node); len(upstream) > 0 || !node.ReadsKnown {
+			t.hold(node, unlistedColumns, true, upstream)
+		}
+	}
+}
+
+func (t *tracker) visitColumn(node *lineage.Node, c *lineage.Column, path string) {
+	if len(c.Fields) > 0 && !c.OthersPII {
+		for i := range c.Fields {
+			t.visitColumn(node, &c.Fields[i], path+"."+c.Fields[i].Name)
+		}
+		return
+	}
+	if c.PII {
+		upstream := t.at(c.PIIFrom)
+		if len(upstream) == 0 && !t.isMarked(node, path, true) {
+			upstream = t.allRead(node) // as assume_reads has it
+		}
+		t.hold(node, path, false, upstream)
+		return
+	}
+	upstream := t.at(c.From)
+	// A column that is passed on as it is has no other input, even where the list of its table's columns is open.
+	hasGap := !c.Complete && (!c.Unchanged || t.graph.Node(c.From[0].Object) == nil)
+	if upstream = slices.DeleteFunc(upstream, func(u *PersonalColumn) bool { return !u.Unknown }); hasGap {
+		upstream = append(upstream, t.allRead(node)...)
+	}
+	if (len(upstream) > 0 || hasGap && !node.ReadsKnown) && !t.isMarked(node, path, false) {
+		t.hold(node, path, true, upstream)
+	}
+}
+
+// isMarked reports whether a column block says pii, or else not_pii, of a path or of a struct around it.
+func (t *tracker) isMarked(node *lineage.Node, path string, pii bool) bool {
+	return node.Object != nil && slices.ContainsFunc(node.Object.Columns, func(c *schema.Column) bool {
+		return (pii && c.PII || !pii && c.NotPII != "") && (isWithin(t.fold(path), t.fold(c.Name)) || pii && isWithin(t.fold(c.Name), t.fold(path)))
+	})
+}
+
+// isWithin reports whether a path is that of outer, or of one of its fields.
+func isWithin(path, outer string) bool {
+	return strings.HasPrefix(path, outer) && (len(path) == len(outer) || path[len(outer)] == '.')
+}
+
+func (t *tracker) allRead(node *lineage.Node) (columns []*PersonalColumn) {
+	for _, read := range node.Reads {
+		if h := t.held[read]; h != nil {
+			columns = append(columns, h.columns...)
+		}
+	}
+	return columns
+}
+
+// at returns the personal columns that some references read: they, their fields, or what they are a part of.
+func (t *tracker) at(refs []lineage.ColumnRef) (columns []*PersonalColumn) {
+	for _, ref := range refs {
+		h := t.held[ref.Object]
+		if h == nil {
+			continue
+		}
+		path := t.fold(ref.Column)
+		found := h.within[path]
+		for len(found) == 0 && strings.Contains(path, ".") {
+			if path = path[:strings.LastIndexByte(path, '.')]; len(h.within[path]) == 1 && t.fold(h.within[path][0].Column) == path {
+				found = h.within[path]
+			}
+		}
+		if others := h.within[unlistedColumns]; len(found) == 0 && len(others) > 0 &&
+			!slices.ContainsFunc(others[0].Node.Columns, func(c lineage.Column) bool { return t.fold(c.Name) == path }) {
+			found = others
+		}
+		columns = append(columns, found...)
+	}
+	return columns
+}
+
+func (t *tracker) hold(node *lineage.Node, path string, unknown bool, upstream []*PersonalColumn) {
+	c := t.columnOf(node, path)
+	c.Unknown = unknown
+	if !c.rooted {
+		for _, u := range upstream {
+			if u.rooted && (c.from == nil || u.steps < c.from.steps) {
+				c.from, c.steps = u, u.steps+1
+			}
+		}
+		c.rooted = c.from != nil || !node.ReadsKnown || t.isMarked(node, path, true)
+		t.grew = t.grew || c.rooted
+	}
+	// Where a source is a view, what is declared of it alone lies in a table that no block covers.
+	c.Stored = node.Object != nil && node.Kind != schema.KindView && (!node.IsView || c.from == nil && !unknown)
+
+	known := len(c.subjects)
+	for _, u := range upstream {
+		c.subjects = withAll(c.subjects, u.subjects...)
+	}
+	for _, e := range c.Erasures {
+		// Beside a block that erases, an exemption may only say that the table holds none of that subject.
+		if e.Exempt == "" || c.from == nil && !slices.ContainsFunc(c.Erasures, func(e *schema.Erasure) bool { return e.Exempt == "" }) {
+			c.subjects = withAll(c.subjects, e.Subject)
+		}
+	}
+	if t.grew = t.grew || len(c.subjects) > known; c.Stored {
+		c.Lacks = slices.DeleteFunc(slices.Clone(c.subjects), func(subject string) bool {
+			return slices.ContainsFunc(c.Erasures, func(e *schema.Erasure) bool { return e.Subject == subject })
+		})
+	}
+}
+
+func (t *tracker) columnOf(node *lineage.Node, path string) *PersonalColumn {
+	h, key := t.held[node.Name], t.fold(path)
+	if h == nil {
+		h = &holdings{within: map[string][]*PersonalColumn{}}
+		t.held[node.Name] = h
+	}
+	if i := slices.IndexFunc(h.within[key], func(c *PersonalColumn) bool { return c.Column == path }); i >= 0 {
+		return h.within[key][i]
+	}
+	c := &PersonalColumn{Node: node, Column: path}
+	for _, e := range t.erasures[node.Name] {
+		if len(e.Mask) == 0 || slices.ContainsFunc(e.Mask, func(m schema.Mask) bool { return t.masks(node, m, key) }) {
+			c.Erasures = append(c.Erasures, e)
+		}
+	}
+	h.columns, t.grew = append(h.columns, c), true
+	for end := len(key); end > 0; end = strings.LastIndexByte(key[:end], '.') {
+		h.within[key[:end]] = append(h.within[key[:end]], c)
+	}
+	return c
+}
+
+// masks reports whether a mask replaces a path. A column whose name has a dot is no field of another.
+func (t *tracker) masks(node *lineage.Node, m schema.Mask, path string) bool {
+	masked := t.fold(m.Column)
+	return path != unlistedColumns && (masked == path ||
+		isWithin(path, masked) && !slices.ContainsFunc(node.Columns, func(c lineage.Column) bool { return t.fold(c.Name) == path }))
+}
+
+// withAll adds names to a sorted set.
+func withAll(set []string, names ...string) []string {
+	for _, name := range names {
+		if i, found := slices.BinarySearch(set, name); !found {
+			set = slices.Insert(set, i, name)
+		}
+	}
+	return set
+}
