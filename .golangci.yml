@@ -2,43 +2,85 @@ version: "2"
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, misspell, nilerr, nolintlint, unconvert, unparam]
+  enable: [bodyclose, depguard, errorlint, forbidigo, misspell, nilerr, nolintlint, unconvert, unparam]
   settings:
     misspell:
       ignore-rules: [descripton] # a mistake that the tests make on purpose
-    # What each package may import of ours, as docs/architecture.md has it.
+    # What each package may import, as docs/architecture.md has it. A name is a prefix unless it ends in $.
     depguard:
       rules:
         leaves:
-          files: ["**/schema/*.go", "**/internal/dialect/*.go", "!$test"]
-          deny: [{ pkg: github.com/dpctl/dpctl/ }]
+          files: ["${config-path}/schema/**", "${config-path}/internal/dialect/**", "!$test"]
+          deny: &ours [{ pkg: github.com/dpctl/dpctl/, desc: see the table in docs/architecture.md }]
         lineage:
-          files: ["**/lineage/**", "!$test"]
+          files: ["${config-path}/lineage/**", "!$test"]
           list-mode: lax
-          allow: [github.com/dpctl/dpctl/schema, github.com/dpctl/dpctl/lineage]
-          deny: [{ pkg: github.com/dpctl/dpctl/ }]
+          allow: [github.com/dpctl/dpctl/schema$, github.com/dpctl/dpctl/lineage/internal/]
+          deny: *ours
         lint:
-          files: ["**/lint/*.go", "!$test"]
+          files: ["${config-path}/lint/**", "!$test"]
           list-mode: lax
-          allow: [github.com/dpctl/dpctl/schema, github.com/dpctl/dpctl/lineage]
-          deny: [{ pkg: github.com/dpctl/dpctl/ }]
+          allow: [github.com/dpctl/dpctl/schema$, github.com/dpctl/dpctl/lineage$]
+          deny: *ours
         warehouse:
-          files: ["**/warehouse/**", "!$test"]
+          files: ["${config-path}/warehouse/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/dpctl/dpctl/schema, github.com/dpctl/dpctl/warehouse$, github.com/dpctl/dpctl/internal/dialect]
-          deny: [{ pkg: github.com/dpctl/dpctl/ }]
+          allow: [github.com/dpctl/dpctl/schema$]
+          deny: *ours
+        adapters:
+          files: ["${config-path}/warehouse/*/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/dpctl/dpctl/schema$, github.com/dpctl/dpctl/warehouse$, github.com/dpctl/dpctl/internal/dialect$]
+          deny: *ours
         plan:
-          files: ["**/plan/*.go", "!$test"]
+          files: ["${config-path}/plan/**", "!$test"]
           list-mode: lax
-          allow: [github.com/dpctl/dpctl/schema, github.com/dpctl/dpctl/lineage, github.com/dpctl/dpctl/warehouse$]
-          deny: [{ pkg: github.com/dpctl/dpctl/ }]
+          allow: [github.com/dpctl/dpctl/schema$, github.com/dpctl/dpctl/lineage$, github.com/dpctl/dpctl/warehouse$]
+          deny: *ours
         apply:
-          files: ["**/apply/*.go", "!$test"]
+          files: ["${config-path}/apply/**", "!$test"]
           list-mode: lax
-          allow: [github.com/dpctl/dpctl/schema, github.com/dpctl/dpctl/plan, github.com/dpctl/dpctl/warehouse$]
-          deny: [{ pkg: github.com/dpctl/dpctl/ }]
+          allow: [github.com/dpctl/dpctl/schema$, github.com/dpctl/dpctl/plan$, github.com/dpctl/dpctl/warehouse$]
+          deny: *ours
+        features:
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{bench,bqfake,pgtest}/**", "!$test"]
+          deny:
+            - { pkg: github.com/dpctl/dpctl/warehouse/, desc: &verbs a feature reaches a service through the verbs of warehouse }
+            - { pkg: github.com/jackc/pgx, desc: *verbs }
+            - { pkg: cloud.google.com/, desc: *verbs }
+            - { pkg: google.golang.org/api, desc: *verbs }
+        pure:
+          files: ["${config-path}/{schema,lineage,lint,plan,internal/dialect}/**", "!$test"]
+          deny:
+            - { pkg: os, desc: &pure this package is handed all that it reads }
+            - { pkg: net$, desc: *pure }
+            - { pkg: net/http, desc: *pure }
+        product:
+          files:
+            - "!$test"
+            - "!${config-path}/{oracle,lineage/internal/scantest}/**"
+            - "!${config-path}/internal/{bench,bqfake,browser,ghfake,pgtest,workload}/**"
+          deny:
+            - { pkg: testing$, desc: &tests it is for tests and benchmarks }
+            - { pkg: github.com/dpctl/dpctl/internal/bqfake, desc: *tests }
+            - { pkg: github.com/dpctl/dpctl/internal/browser, desc: *tests }
+            - { pkg: github.com/dpctl/dpctl/internal/ghfake, desc: *tests }
+            - { pkg: github.com/dpctl/dpctl/internal/pgtest, desc: *tests }
+            - { pkg: github.com/dpctl/dpctl/internal/workload, desc: *tests }
+            - { pkg: github.com/dpctl/dpctl/lineage/internal/scantest, desc: *tests }
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(schema|dialect)\.(BigQuery|Postgres)$
+          pkg: ^github.com/dpctl/dpctl/
+          msg: make the difference data, in warehouse.Rules, internal/dialect or a map keyed by dialect
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path: _test\.go$|^(oracle|warehouse/\w+|lineage/internal/(googlesql|postgres)|internal/(bench|bqfake|dialect|pgtest))/|^(schema/dialect|lineage/dialect|cmd/dpctl/connect)\.go$
+      - linters: [forbidigo]
+        source: '(^\s*|\{|, )schema\.(BigQuery|Postgres): ' # a map's key
 
 formatters:
   enable: [gofmt]

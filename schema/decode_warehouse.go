@@ -18,7 +18,7 @@ func (l *loader) loadWarehouse(b *block) {
 	defer b.finish()
 	w := &l.project.Warehouse
 	w.Range = b.at()
-	w.Dialect = Dialect(b.oneOf("dialect", b.requiredText("dialect", "postgres"), string(BigQuery), string(Postgres)))
+	w.Dialect = Dialect(b.oneOf("dialect", b.requiredText("dialect", "postgres"), dialectNames()...))
 	if w.Dialect != "" {
 		l.language = languages[w.Dialect]
 	}

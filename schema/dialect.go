@@ -1,6 +1,9 @@
 package schema
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Dialect names a kind of warehouse.
 type Dialect string
@@ -33,6 +36,14 @@ var languages = map[Dialect]language{
 		foldColumn:   func(name string) string { return name },
 		checkDataset: checkPostgresSchema, checkObject: checkPostgresName, checkColumn: checkPostgresName,
 	},
+}
+
+func dialectNames() (names []string) {
+	for d := range languages {
+		names = append(names, string(d))
+	}
+	slices.Sort(names)
+	return names
 }
 
 // ParseType reads one of the dialect's type names, under any of its aliases.

@@ -43,7 +43,7 @@ func (a *app) initCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	r, output, flags := &initRun{app: a}, formatFlag(command), command.Flags()
-	dialect := flags.String("dialect", string(schema.Postgres), "postgres or bigquery")
+	dialect := flags.String("dialect", "postgres", "postgres or bigquery")
 	flags.BoolVar(&r.github, "github", false, "write GitHub workflows and a pre-commit config, for a new project or one that exists")
 	flags.StringVar(&r.action, "action", "", "with --github: where dpctl's source is, as `OWNER/REPOSITORY@REF` or ./FOLDER")
 	command.RunE = func(_ *cobra.Command, args []string) error {
