@@ -41,7 +41,10 @@ type shell struct {
 }
 
 // scripts share one scope, because a page on disk may not load modules. The last one starts the site.
-var scripts = []string{"dom", "data", "trace", "layout", "graph", "lineage", "search", "charts", "overview", "object", "privacy", "usage", "router"}
+var scripts = []string{
+	"dom", "data", "trace", "neighbourhood", "layout", "viewport", "graph", "lineage",
+	"search", "charts", "overview", "object", "privacy", "usage", "router",
+}
 
 // CheckFolder refuses a folder in which a site would overwrite something else.
 func CheckFolder(dir string) error {

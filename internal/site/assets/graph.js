@@ -1,0 +1,75 @@
+// A picture of cards and lines.
+//
+// A card is {key, title, href, kind, note, rows, lit, isFocus, hiddenUp, hiddenDown}, a row is {text, href, lit, isChosen,
+// privacy, isNote}, and a line is {from, to, fromRow, toRow, lit, dashed}.
+"use strict";
+
+function cardElement(card) {
+  const item = (key, attributes, ...content) => el("a", { ...attributes, tabindex: -1, draggable: "false", "data-key": JSON.stringify([card.key, key]) }, content);
+  const stub = (side, n, direction) => n > 0 && el("span", { class: ["stub", side], title: `${count(n, "more object")} ${direction}` }, `+${number(n)}`);
+  return el(
+    "div",
+    { class: ["card", `kind-${card.kind}`, card.lit && "lit", card.isFocus && "focus"], role: "group", "aria-label": card.key, style: { left: `${card.x}px`, top: `${card.y}px` } },
+    item(null, { class: "title", href: card.href, title: card.key }, el("small", {}, card.note), el("b", {}, card.title)),
+    card.rows.length > 0 && el("div", { class: "rows" }, card.rows.map(rowElement)),
+    stub("up", card.hiddenUp, "upstream"),
+    stub("down", card.hiddenDown, "downstream"),
+  );
+
+  function rowElement(row) {
+    const classes = ["row", row.lit && "lit", row.isChosen && "chosen", row.isNote && "note"];
+    const dot = row.privacy && el("i", { class: row.privacy, role: "img", "aria-label": privacyText[row.privacy], title: privacyText[row.privacy] });
+    return item(row.text, { class: classes, href: row.href, title: row.text, "aria-current": row.isChosen && "true" }, el("span", {}, row.text), dot);
+  }
+}
+
+// nearestItem is where an arrow key leads: straight up or down, or to the closest height in the next rank.
+function nearestItem(items, from, [dx, dy]) {
+  const origin = from.getBoundingClientRect();
+  let best;
+  let least = Infinity;
+  for (const item of items) {
+    const box = item.getBoundingClientRect();
+    const [x, y] = [box.left - origin.left, (box.top + box.bottom - origin.top - origin.bottom) / 2];
+    const sameRank = Math.abs(x) < origin.width / 2;
+    const distance = Math.abs(y) + (sameRank ? 0 : Math.round(Math.abs(x) / origin.width) * 1e6);
+    if ((dx ? !sameRank && x * dx > 0 : sameRank && y * dy > 0) && distance < least) [best, least] = [item, distance];
+  }
+  return best;
+}
+
+const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+function newGraph(label) {
+  const viewport = newViewport(label);
+  const { canvas } = viewport;
+  const items = () => [...canvas.querySelectorAll("a")];
+
+  // The whole graph is one stop for the Tab key.
+  function makeTabStop(item) {
+    canvas.querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
+    item?.setAttribute("tabindex", 0);
+  }
+  canvas.addEventListener("focusin", (event) => makeTabStop(event.target));
+  canvas.addEventListener("keydown", (event) => {
+    if (!arrows[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    nearestItem(items(), event.target, arrows[event.key])?.focus();
+  });
+
+  function draw(cards, lines) {
+    const held = canvas.contains(document.activeElement) ? document.activeElement : undefined;
+    const heldAt = held?.getBoundingClientRect();
+    const { width, height, pathOf } = layOut(cards, lines);
+    const paths = lines.toSorted((a, b) => !!a.lit - !!b.lit).map((line) => svg("path", { d: pathOf(line), class: [line.lit && "lit", line.dashed && "dashed"] }));
+    replaceContent(canvas, svg("svg", { width, height, "aria-hidden": "true" }, paths), cards.map(cardElement));
+    canvas.classList.toggle("tracing", cards.some((card) => card.lit));
+
+    const same = items().find((item) => item.dataset.key === held?.dataset.key);
+    const centre = same ?? canvas.querySelector(".chosen") ?? canvas.querySelector(".focus a");
+    viewport.show(width, height, centre, same && heldAt);
+    makeTabStop(centre ?? items()[0]);
+    same?.focus({ preventScroll: true });
+  }
+  return { element: viewport.element, controls: viewport.controls, draw };
+}

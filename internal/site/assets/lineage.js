@@ -1,0 +1,104 @@
+// The lineage graph of some objects, in which a column's path can be lit.
+"use strict";
+
+// rowsOf returns the first columns, and any others that are lit.
+function rowsOf(object, columns, litPaths, most) {
+  const known = new Set(columns.map((column) => column.path));
+  const room = columns.length === most + 1 ? most + 1 : most;
+  const shown = columns.filter((column, i) => i < room || litPaths.has(column.path));
+  const rest = columns.length - shown.length;
+  const undeclared = [...litPaths].filter((path) => path && !known.has(path)).map((path) => ({ path }));
+  return [...shown, ...undeclared, ...(rest && most ? [{ path: count(rest, "more column"), isNote: true, href: objectAddress(object) }] : [])];
+}
+
+function pathSummary(trace, drawn) {
+  const [sources, dashboards] = [sourcesOf(trace), dashboardsOf(trace)];
+  const objects = new Set([trace.start, ...trace.up, ...trace.down].map((item) => item.object).filter(isDrawn));
+  const hidden = [...objects].filter((object) => !drawn.has(object));
+  const unsure = [...new Set([trace.start, ...trace.up, ...trace.down].filter((item) => item.incomplete).map((item) => item.object))];
+  const link = (item) => columnLink(item.object, item.path);
+  const line = (label, content) => [el("dt", {}, label), el("dd", {}, content)];
+  return el(
+    "dl",
+    { class: "path" },
+    line("Column", el("b", {}, `${trace.start.object.name}.${trace.start.path}`)),
+    line("Sources", sources.length ? few(sources, link) : faint(trace.start.incomplete ? "Unknown" : "It is made from no other column")),
+    line("Dashboards", dashboards.length ? few(dashboards, link) : faint(unsure.length ? "None that is known" : "None")),
+    unsure.length > 0 && line("Incomplete", [few(unsure, objectLink), ", so the path may have more to it"]),
+    hidden.length > 0 && line("Not drawn", few(hidden, objectLink)),
+  );
+}
+
+const legend = () =>
+  el("p", { class: "legend" },
+    el("span", {}, "Click a column to light its path."),
+    el("span", {}, el("i", { class: "line" }), "made from"),
+    el("span", {}, el("i", { class: "line dashed" }), "only read"),
+    el("span", {}, el("i", { class: "personal" }), "personal"),
+    el("span", { class: "keys" }, el("kbd", {}, "←↑↓→"), " move ", el("kbd", {}, "Enter"), " choose ", el("kbd", {}, "Esc"), " clear"));
+
+// newLineage shows the neighbourhood of a centre, or else the objects given. `keep` chooses among their columns.
+function newLineage({ title = "Lineage", path, centre, objects, keep = () => true }) {
+  const graph = newGraph(`${title} graph`);
+  const hopLinks = el("div", { class: "segments" });
+  const summary = el("div", { "aria-live": "polite" });
+  const element = el("section", { class: "lineage" }, el("div", { class: "bar" }, el("h2", {}, title), centre && hopLinks, graph.controls), graph.element, legend(), summary);
+  let latest;
+
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && latest.column) location.hash = address(path, { hops: latest.hops });
+  });
+
+  async function update(query) {
+    latest = query;
+    const hops = ["1", "2", "3", "all"].includes(query.hops) ? query.hops : "2";
+    const owner = query.of ? site.byName.get(query.of) : centre;
+    const trace = owner && query.column ? await traceColumn(owner, query.column) : undefined;
+    const around = objects ?? neighbourhood(centre, Number(hops) || Infinity);
+    // The order decides the layout, which should not change because a column was clicked.
+    const shown = (trace ? withPath(around, trace, centre) : around).toSorted((a, b) => a.id - b.id);
+    const [flows, ownerFlows] = await Promise.all([Promise.all(shown.map(flowsOf)), trace && flowsOf(owner)]);
+    if (query !== latest) return;
+    if (trace && !owner.incomplete && !columnAround(ownerFlows, query.column) && !trace.down.some((item) => item.path)) {
+      await update({ hops: query.hops });
+      return void replaceContent(summary, notice(`${owner.name} has no column ${query.column}.`));
+    }
+
+    const lit = new Map();
+    for (const item of trace ? [trace.start, ...trace.up, ...trace.down] : []) lit.set(item.object, (lit.get(item.object) ?? new Set()).add(item.path));
+    const drawn = new Set(shown);
+    const cards = new Map(shown.map((object, i) => [object, cardOf(object, flows[i].columns ?? [])]));
+
+    function cardOf(object, columns) {
+      const litPaths = lit.get(object) ?? new Set();
+      const most = object === centre ? 24 : shown.length > 20 ? 0 : 8;
+      const rows = rowsOf(object, columns.filter((column) => keep(column) || litPaths.has(column.path)), litPaths, most).map((column) => {
+        const isChosen = !column.isNote && object === owner && column.path === query.column;
+        const choice = isChosen ? {} : { of: object === centre ? undefined : object.name, column: column.path };
+        return { href: address(path, { ...choice, hops: query.hops }), ...column, text: column.path, lit: litPaths.has(column.path), isChosen };
+      });
+      const hidden = (others) => others.filter((other) => isDrawn(other) && !drawn.has(other)).length;
+      return {
+        key: object.name, href: objectAddress(object), kind: object.kind, rows, lit: lit.has(object), isFocus: object === centre,
+        title: object.dataset ? object.name.slice(object.dataset.length + 1) : object.name,
+        note: [object.kind, object.dataset, object.incomplete && object.kind !== "undeclared" && "incomplete"].filter(Boolean).join(" · "),
+        hiddenUp: hidden(object.reads), hiddenDown: hidden(object.readers),
+      };
+    }
+
+    const lines = shown.flatMap((object) => object.reads.filter((read) => read !== object && drawn.has(read)).map((read) => ({ from: cards.get(read), to: cards.get(object) })));
+    for (const { from, to } of trace?.edges ?? []) {
+      const [a, b] = [cards.get(from.object), cards.get(to.object)];
+      const rowOf = (card, item) => card.rows.findIndex((row) => row.text === item.path);
+      if (a && b && a !== b) lines.push({ from: a, to: b, fromRow: rowOf(a, from), toRow: rowOf(b, to), lit: true, dashed: !to.path });
+    }
+    graph.draw([...cards.values()], lines);
+    replaceContent(summary, trace && pathSummary(trace, drawn));
+    const hopLink = (n, i) => {
+      const link = hopLinks.children[i] ?? hopLinks.appendChild(el("a"));
+      fill(link, { href: address(path, { ...query, hops: n }), "aria-current": String(n === hops) }, [n === "all" ? "All" : count(Number(n), "hop")]);
+    };
+    ["1", "2", "3", "all"].forEach(hopLink);
+  }
+  return { element, update };
+}

@@ -1,0 +1,97 @@
+// The page of a table, view, source, dashboard or check.
+"use strict";
+
+const sqlKeywords =
+  "all and as asc between by case cast cross desc distinct else end except exists false filter from full group having in inner intersect interval is join lateral " +
+  "left like limit not null on or order outer over partition qualify recursive right select struct then true union unnest using when where window with";
+// Only the colours depend on this, so it need not know either dialect well.
+const sqlToken = new RegExp(String.raw`(--.*|/\*[^]*?\*/)|('[^']*')|("[^"]*"|${"`[^`]*`"})|(?<![.\w])(${sqlKeywords.replaceAll(" ", "|")})\b`, "gi");
+const mostColouredCharacters = 100_000;
+
+function sqlBlock(sql) {
+  const pieces = [];
+  let at = 0;
+  for (const match of sql.length > mostColouredCharacters ? [] : sql.matchAll(sqlToken)) {
+    pieces.push(sql.slice(at, match.index), el("span", { class: match[1] ? "comment" : match[2] ? "string" : match[4] && "keyword" }, match[0]));
+    at = match.index + match[0].length;
+  }
+  return el("pre", { tabindex: 0 }, el("code", {}, pieces, sql.slice(at)));
+}
+
+function columnTable(object, page, flows, onChoice) {
+  const hasSources = flows.columns.some((column) => column.from || column.incomplete);
+  return table(["Column", "Type", "Description", ...(hasSources ? ["Made from"] : [])], flows.columns, (column, i) => {
+    const about = page.columns[i];
+    const sources = [column.from && few(column.from.map(itemAt), (item) => columnLink(item.object, item.path), 4), " ", column.incomplete && tag("incomplete", "unknown")];
+    return [
+      [el("a", { href: objectAddress(object, column.path), class: "column", click: onChoice }, column.path), " ", privacyTag(column.privacy)],
+      [el("code", {}, about.type), about.required && [" ", tag("required")]],
+      [
+        about.description && el("div", { class: "description" }, about.description),
+        about.notPII && el("div", { class: "faint" }, `Not personal: ${about.notPII}`),
+        about.erasure && el("div", { class: about.uncovered ? "bad" : "faint" }, `On erasure: ${about.erasure}`),
+      ],
+      ...(hasSources ? [sources] : []),
+    ];
+  });
+}
+
+const erasureText = (erasure) =>
+  erasure.action === "exempt"
+    ? [el("b", {}, "Exempt"), ` for ${erasure.subject}: ${erasure.reason}`]
+    : [el("b", {}, erasure.action === "delete" ? "Rows are deleted" : "Columns are masked"), ` for ${erasure.subject}, where `, el("code", {}, erasure.match)];
+
+function policyPanels(object, page) {
+  const none = (text) => el("p", { class: "faint" }, text);
+  const checks = page.checks?.map((check) => [objectLink(site.objects[check.id]), " ", tag(check.severity), list(check.rules)]);
+  const isView = object.kind === "view";
+  const uncovered = page.columns?.filter((column) => column.uncovered).length;
+  return el(
+    "div",
+    { class: "panels" },
+    panel("Checks", checks ? checks.map((check) => el("div", {}, check)) : none("No check reads it.")),
+    panel("Retention", page.retention ? page.retention.map((text) => el("p", {}, text)) : none(isView ? "It shows rows for as long as its tables keep them." : "No limit is declared.")),
+    panel(
+      "Erasure",
+      uncovered > 0 && el("p", { class: "bad" }, `No erasure block covers ${count(uncovered, "personal column")}.`),
+      page.erasures?.map((erasure) => el("p", {}, erasureText(erasure), erasure.chains.map((chain) => el("small", { class: "chain" }, chain)))),
+      !page.erasures && !uncovered && none(isView && object.privacy ? "People are erased from the tables beneath it." : object.incomplete ? "No erasure block names it." : "No column is known to be personal."),
+    ),
+  );
+}
+
+function factsOf(object, page, usage) {
+  const ownerLink = (owner) => el("a", { href: address(["search"], { q: owner }) }, owner);
+  const [reads, readers] = [object.reads, object.readers.filter(isDrawn)];
+  const facts = [
+    ["Owners", object.owners ? few(object.owners, ownerLink) : object.kind !== "undeclared" && faint("None declared")],
+    ...(page.facts ?? []).map((fact) => [fact.label, webLink(fact.url, fact.text)]),
+    ["Reads", reads.length > 0 && few(reads, objectLink, 5)],
+    ["Read by", readers.length > 0 && few(readers, objectLink, 5)],
+    ["Usage", usage && usageText(usage)],
+    ["Size", usage?.size_bytes != null && bytes(usage.size_bytes)],
+  ];
+  return el("dl", { class: "facts" }, facts.filter(([, value]) => value).map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
+}
+
+async function objectPage(name) {
+  const object = site.byName.get(name);
+  if (!object) return notFoundPage(name);
+  const [page, flows, live] = await Promise.all([pageOf(object), flowsOf(object), site.connected && load("live")]);
+  const graph = newLineage({ path: ["object", name], centre: object });
+  const showGraph = () => graph.element.scrollIntoView({ block: "nearest" });
+  return {
+    title: name,
+    content: [
+      el("h1", {}, object.dataset ? [datasetLink(object.dataset), name.slice(object.dataset.length)] : name, " ", kindTag(object.kind), " ", privacyTag(object.privacy)),
+      object.description && el("p", { class: "description" }, object.description),
+      factsOf(object, page, live.usage?.objects.find((used) => used.object === name)),
+      object.incomplete && el("div", { class: "notice" }, el("b", {}, "Its lineage is incomplete."), list(page.gaps ?? [])),
+      graph.element,
+      flows.columns && section("Columns", columnTable(object, page, flows, showGraph)),
+      object.kind === "check" ? section("What it demands", tag(page.checks[0].severity), list(page.checks[0].rules)) : object.kind !== "dashboard" && policyPanels(object, page),
+      page.sql && section("SQL", sqlBlock(page.sql)),
+    ],
+    update: graph.update,
+  };
+}
