@@ -31,6 +31,7 @@ var scriptCommands = map[string]scriptCommand{
 	"live":      liveCommand,
 	"other":     otherCommand,
 	"github":    gitHubCommand,
+	"browse":    browseCommand,
 
 	"instant":       instantCommand,
 	"query":         queryCommand,

@@ -40,8 +40,9 @@ function nearestItem(items, from, [dx, dy]) {
 
 const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-function newGraph(label) {
-  const viewport = newViewport(label);
+// A graph with a centre keeps that in sight. Any other is better scrolled with the page.
+function newGraph(label, hasCentre) {
+  const viewport = newViewport(label, hasCentre ? 0.7 : 1.6);
   const { canvas } = viewport;
   const items = () => [...canvas.querySelectorAll("a")];
 
@@ -57,9 +58,11 @@ function newGraph(label) {
     nearestItem(items(), event.target, arrows[event.key])?.focus();
   });
 
-  function draw(cards, lines) {
+  // The item that was chosen stays where it is on the screen, even if alsoChange moves the whole graph.
+  function draw(cards, lines, alsoChange) {
     const held = canvas.contains(document.activeElement) ? document.activeElement : undefined;
     const heldAt = held?.getBoundingClientRect();
+    alsoChange?.();
     const { width, height, pathOf } = layOut(cards, lines);
     const paths = lines.toSorted((a, b) => !!a.lit - !!b.lit).map((line) => svg("path", { d: pathOf(line), class: [line.lit && "lit", line.dashed && "dashed"] }));
     replaceContent(canvas, svg("svg", { width, height, "aria-hidden": "true" }, paths), cards.map(cardElement));

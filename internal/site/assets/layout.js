@@ -1,7 +1,7 @@
 // Placing cards and routing the lines between them. The sizes are those in graph.css.
 "use strict";
 
-const cardWidth = 216;
+const cardWidth = 204;
 const headerHeight = 46;
 const rowHeight = 22;
 const cardPadding = 4;
@@ -10,7 +10,7 @@ const heightOf = (card) => headerHeight + (card.rows.length ? card.rows.length *
 
 // layOut gives each card an x and a y, and returns the size of the whole with a way to draw a line.
 function layOut(cards, lines) {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: 64, nodesep: 20, edgesep: 8, marginx: 32, marginy: 24 });
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", ranksep: 76, nodesep: 20, edgesep: 8, marginx: 32, marginy: 24 });
   const ids = new Map(cards.map((card, i) => [card, `n${i}`]));
   for (const card of cards) graph.setNode(ids.get(card), { width: cardWidth, height: heightOf(card) });
   for (const line of lines) graph.setEdge(ids.get(line.from), ids.get(line.to), {});

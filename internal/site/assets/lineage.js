@@ -17,32 +17,32 @@ function pathSummary(trace, drawn) {
   const hidden = [...objects].filter((object) => !drawn.has(object));
   const unsure = [...new Set([trace.start, ...trace.up, ...trace.down].filter((item) => item.incomplete).map((item) => item.object))];
   const link = (item) => columnLink(item.object, item.path);
-  const line = (label, content) => [el("dt", {}, label), el("dd", {}, content)];
+  const line = (label, content) => el("div", {}, el("dt", {}, label), el("dd", {}, content));
   return el(
     "dl",
     { class: "path" },
     line("Column", el("b", {}, `${trace.start.object.name}.${trace.start.path}`)),
-    line("Sources", sources.length ? few(sources, link) : faint(trace.start.incomplete ? "Unknown" : "It is made from no other column")),
-    line("Dashboards", dashboards.length ? few(dashboards, link) : faint(unsure.length ? "None that is known" : "None")),
-    unsure.length > 0 && line("Incomplete", [few(unsure, objectLink), ", so the path may have more to it"]),
-    hidden.length > 0 && line("Not drawn", few(hidden, objectLink)),
+    line("Sources", sources.length ? few(sources, link, 3) : faint(trace.start.incomplete ? "Unknown" : "It is made from no other column")),
+    line("Dashboards", dashboards.length ? few(dashboards, link, 3) : faint(unsure.length ? "None that is known" : "None")),
+    unsure.length > 0 && line("Incomplete", [few(unsure, objectLink, 3), ", so the path may have more to it"]),
+    hidden.length > 0 && line("Not drawn", few(hidden, objectLink, 1)),
   );
 }
 
 const legend = () =>
   el("p", { class: "legend" },
-    el("span", {}, "Click a column to light its path."),
     el("span", {}, el("i", { class: "line" }), "made from"),
-    el("span", {}, el("i", { class: "line dashed" }), "only read"),
+    el("span", {}, el("i", { class: "line dashed" }), "only needed, as by a filter or a join"),
     el("span", {}, el("i", { class: "personal" }), "personal"),
     el("span", { class: "keys" }, el("kbd", {}, "←↑↓→"), " move ", el("kbd", {}, "Enter"), " choose ", el("kbd", {}, "Esc"), " clear"));
 
-// newLineage shows the neighbourhood of a centre, or else the objects given. `keep` chooses among their columns.
+// newLineage shows the neighbourhood of a centre, or else the objects given. `keep` chooses the columns to list
+// and the hidden neighbours to count.
 function newLineage({ title = "Lineage", path, centre, objects, keep = () => true }) {
-  const graph = newGraph(`${title} graph`);
+  const graph = newGraph(`${title} graph`, Boolean(centre));
   const hopLinks = el("div", { class: "segments" });
-  const summary = el("div", { "aria-live": "polite" });
-  const element = el("section", { class: "lineage" }, el("div", { class: "bar" }, el("h2", {}, title), centre && hopLinks, graph.controls), graph.element, legend(), summary);
+  const summary = el("div", { class: "summary", "aria-live": "polite" });
+  const element = el("section", { class: "lineage" }, el("div", { class: "bar" }, el("h2", {}, title), centre && hopLinks, graph.controls), summary, graph.element, legend());
   let latest;
 
   element.addEventListener("keydown", (event) => {
@@ -61,7 +61,7 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
     if (query !== latest) return;
     if (trace && !owner.incomplete && !columnAround(ownerFlows, query.column) && !trace.down.some((item) => item.path)) {
       await update({ hops: query.hops });
-      return void replaceContent(summary, notice(`${owner.name} has no column ${query.column}.`));
+      return void replaceContent(summary, el("span", { class: "bad" }, `${owner.name} has no column ${query.column}.`));
     }
 
     const lit = new Map();
@@ -77,7 +77,7 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
         const choice = isChosen ? {} : { of: object === centre ? undefined : object.name, column: column.path };
         return { href: address(path, { ...choice, hops: query.hops }), ...column, text: column.path, lit: litPaths.has(column.path), isChosen };
       });
-      const hidden = (others) => others.filter((other) => isDrawn(other) && !drawn.has(other)).length;
+      const hidden = (others) => others.filter((other) => isDrawn(other) && keep(other) && !drawn.has(other)).length;
       return {
         key: object.name, href: objectAddress(object), kind: object.kind, rows, lit: lit.has(object), isFocus: object === centre,
         title: object.dataset ? object.name.slice(object.dataset.length + 1) : object.name,
@@ -90,10 +90,9 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
     for (const { from, to } of trace?.edges ?? []) {
       const [a, b] = [cards.get(from.object), cards.get(to.object)];
       const rowOf = (card, item) => card.rows.findIndex((row) => row.text === item.path);
-      if (a && b && a !== b) lines.push({ from: a, to: b, fromRow: rowOf(a, from), toRow: rowOf(b, to), lit: true, dashed: !to.path });
+      if (a && b && a !== b) lines.push({ from: a, to: b, fromRow: rowOf(a, from), toRow: rowOf(b, to), lit: true, dashed: !to.path && to.object.kind !== "dashboard" });
     }
-    graph.draw([...cards.values()], lines);
-    replaceContent(summary, trace && pathSummary(trace, drawn));
+    graph.draw([...cards.values()], lines, () => replaceContent(summary, trace ? pathSummary(trace, drawn) : faint("Click a column to light its path to sources and dashboards.")));
     const hopLink = (n, i) => {
       const link = hopLinks.children[i] ?? hopLinks.appendChild(el("a"));
       fill(link, { href: address(path, { ...query, hops: n }), "aria-current": String(n === hops) }, [n === "all" ? "All" : count(Number(n), "hop")]);

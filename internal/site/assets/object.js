@@ -41,9 +41,12 @@ const erasureText = (erasure) =>
     ? [el("b", {}, "Exempt"), ` for ${erasure.subject}: ${erasure.reason}`]
     : [el("b", {}, erasure.action === "delete" ? "Rows are deleted" : "Columns are masked"), ` for ${erasure.subject}, where `, el("code", {}, erasure.match)];
 
+// A tag that said "error" would read as the result of the check.
+const severityTag = (check) => check.severity === "warning" && tag("only warns");
+
 function policyPanels(object, page) {
   const none = (text) => el("p", { class: "faint" }, text);
-  const checks = page.checks?.map((check) => [objectLink(site.objects[check.id]), " ", tag(check.severity), list(check.rules)]);
+  const checks = page.checks?.map((check) => [objectLink(site.objects[check.id]), " ", severityTag(check), list(check.rules)]);
   const isView = object.kind === "view";
   const uncovered = page.columns?.filter((column) => column.uncovered).length;
   return el(
@@ -89,7 +92,7 @@ async function objectPage(name) {
       object.incomplete && el("div", { class: "notice" }, el("b", {}, "Its lineage is incomplete."), list(page.gaps ?? [])),
       graph.element,
       flows.columns && section("Columns", columnTable(object, page, flows, showGraph)),
-      object.kind === "check" ? section("What it demands", tag(page.checks[0].severity), list(page.checks[0].rules)) : object.kind !== "dashboard" && policyPanels(object, page),
+      object.kind === "check" ? section("What it demands", severityTag(page.checks[0]), list(page.checks[0].rules)) : object.kind !== "dashboard" && policyPanels(object, page),
       page.sql && section("SQL", sqlBlock(page.sql)),
     ],
     update: graph.update,

@@ -17,7 +17,7 @@ async function privacyPage() {
   const report = await load("privacy");
   const all = site.objects.filter((object) => object.privacy);
   const objects = personalObjects(all);
-  const graph = objects.length > 0 && newLineage({ title: "Where it flows", path: ["personal-data"], objects, keep: (column) => column.privacy });
+  const graph = objects.length > 0 && newLineage({ title: "Where it flows", path: ["personal-data"], objects, keep: (item) => item.privacy });
   const stored = report.tables.flatMap((stored) => stored.columns.map((column) => ({ stored, column })));
   const maybe = (column) => column.unknown && [" ", privacyTag("unknown")];
   const origin = (column) => column.path?.length > 1 && el("small", { class: "chain" }, column.path.join(" → "));
@@ -35,6 +35,7 @@ async function privacyPage() {
         stored.retention,
         stored.owners.join(", "),
       ])),
+      stored.length > 0 && report.readers.length === 0 && section("Where it is shown", el("p", { class: "faint" }, "No view or dashboard of this project shows it.")),
       report.readers.length > 0 && section("Where it is shown", table(["Name", "Kind", "Columns", "Owners"], report.readers, (reader) => [
         nameLink(reader.object),
         kindTag(reader.kind),

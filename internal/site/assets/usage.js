@@ -30,22 +30,27 @@ function usagePanels(live) {
   const mostRead = objects.filter((used) => used.reads > 0).sort((a, b) => b.reads - a.reads);
   const shares = (list, label) => list.map((share) => ({ label: () => label(share.name), value: share.bytes }));
   const days = costByDay(live);
-  const source = (label, { source, since }) => `${label}: ${source || "none"}${since ? `, since ${dateOf(since)}` : ""}`;
+  const hasCost = cost.total_bytes > 0;
   return [
     tiles(
-      [evidence.bytes.since ? bytes(cost.total_bytes) : "Unknown", cost.measure],
-      [number(having("read").length), "read"],
+      [hasCost || evidence.bytes.since ? bytes(cost.total_bytes) : "Unknown", "cost"],
+      [number(having("read").length), "objects read"],
       [number(having("unused").length), "not read"],
       [number(having("unknown").length), "of unknown use"],
     ),
-    panel("Cost by day", timeChart(["Day", "Bytes"], days, bytes), days.some((day) => day.tone) && el("p", { class: "faint" }, "There is no evidence for the hatched days.")),
+    hasCost && panel("Cost by day", el("p", { class: "faint" }, `In ${cost.measure}.`, days.some((day) => day.tone) && " There is no evidence for the hatched days."), timeChart(["Day", "Bytes"], days, bytes)),
     el("div", { class: "panels" },
       panel("Most read", rankChart(["Object", "Reads"], mostRead.map((used) => ({ label: () => nameLink(used.object), value: used.reads, text: (used.reads_at_most ? "≤ " : "") + number(used.reads) })))),
-      panel("Cost by object", rankChart(["Object", "Bytes"], shares(cost.by_object, nameLink), bytes)),
-      panel("Cost by person", rankChart(["Person", "Bytes"], shares(cost.by_person, String), bytes))),
+      hasCost && panel("Cost by object", rankChart(["Object", "Bytes"], shares(cost.by_object, nameLink), bytes)),
+      hasCost && panel("Cost by person", rankChart(["Person", "Bytes"], shares(cost.by_person, String), bytes)),
+      !hasCost && panel("Cost", el("p", { class: "faint" }, evidence.bytes.since ? "None is recorded." : "It is unknown. The evidence below says why."))),
     having("unused").length > 0 && panel("Not read", few(having("unused"), (used) => nameLink(used.object), 20)),
-    panel("Evidence", list([source("Tables", evidence.tables), source("Views", evidence.views), source("Bytes", evidence.bytes), ...(evidence.gaps ?? [])])),
   ];
+}
+
+function evidenceSection({ tables, views, bytes, gaps }) {
+  const reach = (label, { source, since }) => `${label}: ${since ? `${source}, since ${dateOf(since)}` : "no evidence"}`;
+  return section("Evidence", list([reach("Tables", tables), reach("Views", views), reach("Bytes", bytes), ...(gaps ?? [])]));
 }
 
 function jobPanel(job) {
@@ -58,7 +63,7 @@ function jobPanel(job) {
     job.name,
     job.description && el("p", { class: "description" }, job.description),
     job.overdue && el("p", { class: "bad" }, `Overdue: ${job.overdue}`),
-    runs.length > 0 && el("p", { class: "legend" }, el("span", {}, count(runs.length, "run")), having("failed", "failed"), having("slow", "too slow"), having("no-evidence", "not finished")),
+    runs.length > 0 && el("p", { class: "legend" }, el("span", {}, count(runs.length, "run"), job.maxSeconds && `, limit ${duration(job.maxSeconds)}`), having("failed", "failed"), having("slow", "too slow"), having("no-evidence", "not finished")),
     runs.length ? timeChart(["Started", "Duration"], runs, duration, job.maxSeconds) : el("p", { class: "faint" }, "It has not run in this period."),
   );
 }
@@ -77,7 +82,8 @@ async function usagePage() {
       el("p", { class: "description" }, `From ${minuteOf(live.since)} to ${minuteOf(live.until)}, UTC.`),
       live.missing.map((reason) => notice(reason)),
       live.usage && usagePanels(live),
-      live.jobs.length > 0 && section("Job durations", el("div", { class: "panels" }, live.jobs.map(jobPanel))),
+      live.jobs.length > 0 && section("Job durations", el("div", { class: "panels jobs" }, live.jobs.map(jobPanel))),
+      live.usage && evidenceSection(live.usage.evidence),
     ],
   };
 }

@@ -1,9 +1,10 @@
 // A window on a large picture, which can be scrolled, dragged and zoomed.
 "use strict";
 
-const leastLegibleScale = 0.66;
+const leastLegibleScale = 0.75;
 
-function newViewport(label) {
+// screens is how tall it may grow, in heights of the window.
+function newViewport(label, screens) {
   const canvas = el("div", { class: "canvas" });
   const extent = el("div", { class: "extent" }, canvas);
   const element = el("div", { class: "viewport", role: "group", "aria-label": label, tabindex: -1 }, extent);
@@ -15,7 +16,7 @@ function newViewport(label) {
     canvas.style.transform = `scale(${scale})`;
     Object.assign(extent.style, { width: `${Math.floor(size.width * scale)}px`, height: `${Math.floor(size.height * scale)}px` });
   }
-  const mostHeight = () => Math.max(innerHeight * 0.72, 320);
+  const mostHeight = () => Math.max(innerHeight * screens, 320);
   const fittingScale = () => Math.min(1, (element.offsetWidth - 2) / size.width, (element.offsetHeight - 2) / size.height);
   const middle = (box) => ({ x: box.left + box.width / 2, y: box.top + box.height / 2 });
 
