@@ -8,7 +8,7 @@ endif
 BINARY := bin/dpctl
 SHOP := bin/dpctl -C examples/shop
 
-.PHONY: build demo test test-oracle lint bench postgres
+.PHONY: build demo test test-oracle lint bench postgres chromium sqlglot corpora
 
 build:
 	go build -o '$(BINARY)' ./cmd/dpctl
@@ -25,6 +25,9 @@ test-install: dist postgres
 postgres:
 	@scripts/install-postgres.sh
 
+chromium:
+	@scripts/install-chromium.sh
+
 demo: build postgres
 	$(SHOP) lint
 	$(SHOP) plan --local
@@ -34,8 +37,9 @@ demo: build postgres
 	$(SHOP) check --local
 	$(SHOP) lineage raw.orders.amount --down
 	$(SHOP) plan --local
+	$(SHOP) docs --local --out bin/site
 
-test: postgres
+test: postgres chromium
 	go test ./...
 
 # Google's analyser takes minutes and 6 GB to build, so it has a module of its own.
@@ -55,5 +59,13 @@ bin/actionlint:
 bin/golangci-lint:
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-bench: build postgres
-	go run ./internal/bench
+# ONLY="lint site" chooses benchmarks by name.
+bench: build postgres chromium sqlglot
+	go run ./internal/bench $(ONLY)
+
+sqlglot:
+	@scripts/install-sqlglot.sh
+
+corpora:
+	scripts/fetch-corpus.sh https://github.com/MIT-LCP/mimic-code 8bcbd190ca75670cd5281f9ead3611ae1cefb73e bin/mimic-code
+	scripts/fetch-corpus.sh https://github.com/mozilla/bigquery-etl 1c16343c97055fce8ada06621c8616d7e29e5657 bin/bigquery-etl

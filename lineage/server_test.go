@@ -1,7 +1,6 @@
 package lineage_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dpctl/dpctl/internal/pgtest"
+	"github.com/dpctl/dpctl/internal/workload"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/schema"
 )
@@ -173,13 +173,8 @@ func TestAgreesWithPostgreSQL(t *testing.T) {
 	}
 }
 
-// TestMIMICAgreesWithPostgreSQL needs MIMIC-IV's concepts (github.com/MIT-LCP/mimic-code) as a PostgreSQL project.
 func TestMIMICAgreesWithPostgreSQL(t *testing.T) {
-	dir := os.Getenv("DPCTL_TEST_MIMIC_POSTGRES")
-	if dir == "" {
-		t.Skip("set DPCTL_TEST_MIMIC_POSTGRES to the project's folder")
-	}
-	p := loadProject(t, dir)
+	p := loadProject(t, workload.MIMICProject(t, schema.Postgres))
 	s, views := newServer(t, p), 0
 	for _, n := range p.analyze().Nodes {
 		if n.Kind == schema.KindView {
@@ -191,5 +186,5 @@ func TestMIMICAgreesWithPostgreSQL(t *testing.T) {
 			views++
 		}
 	}
-	t.Logf("checked %d views", views)
+	t.Logf("figure: all %d views agree, as written and as the server prints them", views)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/dpctl/dpctl/internal/workload"
 	"github.com/dpctl/dpctl/lineage"
 	"github.com/dpctl/dpctl/oracle"
 	"github.com/dpctl/dpctl/schema"
@@ -96,14 +97,8 @@ func checkCase(t *testing.T, p *schema.Project, a *oracle.Analyzer, sql string, 
 	}
 }
 
-// TestMIMIC needs MIMIC-IV's concepts (github.com/MIT-LCP/mimic-code) as a BigQuery project, with each concept a view.
-// It works for any project whose tables have typed columns and no structs.
 func TestMIMIC(t *testing.T) {
-	dir := os.Getenv("DPCTL_TEST_MIMIC")
-	if dir == "" {
-		t.Skip("set DPCTL_TEST_MIMIC to the project's folder")
-	}
-	p, a := load(t, dir)
+	p, a := load(t, workload.MIMICProject(t, schema.BigQuery))
 	agreed, total := 0, 0
 	for _, n := range lineage.Analyze(p).Nodes {
 		if n.Query == "" && len(n.Problems) == 0 {
@@ -115,7 +110,7 @@ func TestMIMIC(t *testing.T) {
 		}
 		agreed, total = agreed+compare(t, n, want, true), total+len(want)
 	}
-	if t.Logf("%d of %d output columns agree", agreed, total); total == 0 {
+	if t.Logf("figure: %d of %d output columns agree", agreed, total); total == 0 {
 		t.Error("the project has no views")
 	}
 }

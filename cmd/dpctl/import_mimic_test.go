@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dpctl/dpctl/internal/pgtest"
+	"github.com/dpctl/dpctl/internal/workload"
 	"github.com/dpctl/dpctl/schema"
 )
 
@@ -20,9 +21,9 @@ var (
 )
 
 // mimicScript builds MIMIC-IV with no rows, and with its derived concepts as views.
-func mimicScript(t *testing.T, checkout string) (script string, views int) {
+func mimicScript(t *testing.T, folder string) (script string, views int) {
 	read := func(path ...string) string {
-		text, err := os.ReadFile(filepath.Join(append([]string{checkout, "mimic-iv"}, path...)...))
+		text, err := os.ReadFile(filepath.Join(append([]string{folder}, path...)...))
 		must(t, err)
 		return string(text) + "\n;\n"
 	}
@@ -38,10 +39,7 @@ func mimicScript(t *testing.T, checkout string) (script string, views int) {
 }
 
 func TestMIMICImportsAndConverges(t *testing.T) {
-	source := os.Getenv("DPCTL_TEST_MIMIC_CODE")
-	if source == "" {
-		t.Skip("set DPCTL_TEST_MIMIC_CODE to a checkout of MIT-LCP/mimic-code")
-	}
+	source := workload.MIMICFolder(t)
 	t.Parallel()
 	address := pgtest.Database(t)
 	psql := func(script string) string {
@@ -80,4 +78,5 @@ func TestMIMICImportsAndConverges(t *testing.T) {
 	if psql(definitions) != before {
 		t.Error("adopting changed a definition")
 	}
+	t.Logf("figure: %d views are adopted, and no definition changes", views)
 }

@@ -6,37 +6,26 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/dpctl/dpctl/internal/bqfake"
+	"github.com/dpctl/dpctl/internal/workload"
 	"github.com/dpctl/dpctl/schema"
 )
 
-// mimicVariable lists folders, as PATH does. Each is a project that declares the tables of MIMIC-IV, and its concepts
-// as views with one SQL file each.
-const mimicVariable = "DPCTL_TEST_MIMIC_PROJECTS"
-
-func mimicFolders(t *testing.T) []string {
-	folders := filepath.SplitList(os.Getenv(mimicVariable))
-	if len(folders) == 0 {
-		t.Skip("set " + mimicVariable + " to the folders of MIMIC-IV projects")
-	}
-	return folders
-}
-
-func TestMIMICConvergesAndKeepsGrants(t *testing.T) {
-	for _, folder := range mimicFolders(t) {
-		t.Run(filepath.Base(folder), func(t *testing.T) { testMIMIC(t, folder) })
+func onEachMIMIC(t *testing.T, test func(t *testing.T, folder string)) {
+	for _, dialect := range []schema.Dialect{schema.Postgres, schema.BigQuery} {
+		t.Run(string(dialect), func(t *testing.T) { test(t, workload.MIMICProject(t, dialect)) })
 	}
 }
+
+func TestMIMICConvergesAndKeepsGrants(t *testing.T) { onEachMIMIC(t, testMIMIC) }
 
 var firstSelect = regexp.MustCompile(`(?m)^SELECT$`)
 
-// openMIMIC applies a copy of a project to a new warehouse.
+// openMIMIC applies a project to a new warehouse.
 func openMIMIC(t *testing.T, folder string) (*checkout, *schema.Project, mimicWarehouse) {
-	c := &checkout{T: t, dir: t.TempDir()}
-	must(t, os.CopyFS(c.dir, os.DirFS(folder)))
+	c := &checkout{T: t, dir: folder}
 	project, diagnostics := schema.Load(os.DirFS(c.dir), schema.Options{})
 	if diagnostics.HasErrors() {
 		t.Fatal(diagnostics)
@@ -75,28 +64,26 @@ func testMIMIC(t *testing.T, folder string) {
 	for _, name := range shared {
 		w.checkShared(name, false, nil)
 	}
-	t.Logf("%d objects; these kept their grants: %s", len(project.Objects), strings.Join(shared, ", "))
+	t.Logf("figure: %s: %d objects converge, and the %d views from the edit down keep their grants", project.Warehouse.Dialect, len(project.Objects), len(shared))
 }
 
 // The tables are empty, so this shows that each rewrite is valid. The oracle resolves those for BigQuery.
 func TestMIMICPreviewsOnPostgresAndBigQuery(t *testing.T) {
-	for _, folder := range mimicFolders(t) {
-		t.Run(filepath.Base(folder), func(t *testing.T) {
-			c, project, w := openMIMIC(t, folder)
-			if fake, isFake := w.(*testBigQuery); isFake {
-				t.Cleanup(func() { closeFake(fake.fake, t.Name()) })
-				fake.fake.Answer("^WITH dpctl_", func(bqfake.Statement) bqfake.Reply { return bqfake.Reply{} })
-				fake.fake.Answer("dpctl_bytes", func(bqfake.Statement) bqfake.Reply {
-					return bqfake.Reply{Rows: [][]*string{bqfake.Row("1000000", "0")}}
-				})
+	onEachMIMIC(t, func(t *testing.T, folder string) {
+		c, project, w := openMIMIC(t, folder)
+		if fake, isFake := w.(*testBigQuery); isFake {
+			t.Cleanup(func() { closeFake(fake.fake, t.Name()) })
+			fake.fake.Answer("^WITH dpctl_", func(bqfake.Statement) bqfake.Reply { return bqfake.Reply{} })
+			fake.fake.Answer("dpctl_bytes", func(bqfake.Statement) bqfake.Reply {
+				return bqfake.Reply{Rows: [][]*string{bqfake.Row("1000000", "0")}}
+			})
+		}
+		for _, o := range project.Objects {
+			if o.Kind == schema.KindView {
+				c.run([]int{0}, "preview", o.Name.String())
 			}
-			for _, o := range project.Objects {
-				if o.Kind == schema.KindView {
-					c.run([]int{0}, "preview", o.Name.String())
-				}
-			}
-		})
-	}
+		}
+	})
 }
 
 // downstreamOf returns an object, and all that read it directly or through others.

@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 )
 
 const (
 	checkedRows = 5_000_000
-	checkMemory = 100 << 20
 
 	checkProject = `warehouse {
   dialect = "postgres"
@@ -41,27 +38,12 @@ FROM raw.orders`
 )
 
 func checkAgainstOneScan(l *lab) ([]row, error) {
-	server, err := l.startPostgres()
+	p, db, err := l.overTables(checkProject, fmt.Sprintf(checkedTable, checkedRows))
 	if err != nil {
-		return nil, err
-	}
-	db, err := server.newDatabase()
-	if err != nil {
-		return nil, err
-	}
-	if _, _, err := db.psql(fmt.Sprintf(checkedTable, checkedRows)); err != nil {
-		return nil, err
-	}
-	dir := filepath.Join(l.dir, "project")
-	if err := errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, "dpctl.hcl"), []byte(checkProject), 0o666)); err != nil {
 		return nil, err
 	}
 	check := func(name string, code int, want string) trial {
-		return func() (usage, error) {
-			command := l.command(l.binary, "-C", dir, "check", name)
-			command.Env = append(command.Env, string(db.connection()))
-			return expectOutput(command, code, want)
-		}
+		return func() (usage, error) { return expectOutput(p.command(db.connection(), "check", name), code, want) }
 	}
 	scan := func(failing int) trial {
 		return func() (usage, error) {
@@ -84,14 +66,11 @@ func checkAgainstOneScan(l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	memory := func(subject string, used usage) row {
-		return row{subject: subject, figure: fmt.Sprintf("%d MB, in %s", used.peakBytes>>20, used), target: "under 100 MB", verdict: metIf(used.peakBytes < checkMemory)}
-	}
 	return []row{
-		withinRow("`check`, ten assertions on 5 million rows, PostgreSQL "+server.version, healthy[0], "one scan in `psql`", healthy[1], 1.5),
+		withinRow("`check`, ten assertions on 5 million rows, PostgreSQL "+db.version, healthy[0], "one scan in `psql`", healthy[1], 1.5),
 		withinRow("The same with five failing rows to show", faulty[0], "one scan in `psql`", faulty[1], 1.5),
-		memory("`check`, ten assertions: memory", healthy[0]),
-		memory("`check` whose SQL returns 5 million rows: memory", healthy[2]),
+		memoryRow("`check`, ten assertions", healthy[0], 100),
+		memoryRow("`check` whose SQL returns 5 million rows", healthy[2], 100),
 	}, nil
 }
 

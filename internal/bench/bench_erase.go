@@ -110,7 +110,7 @@ func (p *project) erase(db database, requests string) func() (usage, error) {
 }
 
 func eraseAgainstDeletes(l *lab) ([]row, error) {
-	p, db, err := l.written(erasedProject())
+	p, db, err := l.deployed(erasedProject())
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func eraseAgainstDeletes(l *lab) ([]row, error) {
 }
 
 func eraseAtScale(l *lab) ([]row, error) {
-	p, db, err := l.written(erasedProject())
+	p, db, err := l.deployed(erasedProject())
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	rest "google.golang.org/api/bigquery/v2"
 
@@ -31,7 +29,7 @@ func postgresImport(l *lab) ([]row, error) {
 	if _, _, err := db.psql(p.DDL()); err != nil {
 		return nil, err
 	}
-	return p.measureImport(db.connection(), "PostgreSQL "+server.version, `dialect = "postgres"`)
+	return p.measureImport(db.connection(), "PostgreSQL "+server.admin.version, `dialect = "postgres"`)
 }
 
 func bigQueryImport(l *lab) ([]row, error) {
@@ -60,24 +58,17 @@ func bigQueryImport(l *lab) ([]row, error) {
 }
 
 // measureImport imports into an empty project, and requires the next plan to adopt everything and do nothing else.
-func (p *project) measureImport(from connection, service, attributes string) (_ []row, err error) {
-	const mostMegabytes = 300
-	if p.dir, err = os.MkdirTemp(p.lab.dir, "imported-"); err != nil {
-		return nil, err
-	}
-	root := "warehouse {\nname = \"bench\"\n" + attributes + "\n}\n"
-	if err := os.WriteFile(filepath.Join(p.dir, schema.RootFile), []byte(root), 0o666); err != nil {
-		return nil, err
-	}
-	used, _, err := p.dpctl(from, append([]string{"import"}, p.Datasets()...)...)
+func (p *project) measureImport(from connection, service, attributes string) ([]row, error) {
+	imported, err := p.lab.declared("warehouse {\nname = \"bench\"\n" + attributes + "\n}\n")
 	if err != nil {
 		return nil, err
 	}
-	megabytes := used.peakBytes / 1e6
-	return []row{{
-		subject: "`import`, 2,000 views, " + service, figure: fmt.Sprintf("%s, %d MB", used, megabytes),
-		target: fmt.Sprintf("under %d MB", mostMegabytes), verdict: metIf(megabytes < mostMegabytes),
-	}}, p.checkOnlyAdopts(from)
+	imported.Workload = p.Workload
+	used, _, err := imported.dpctl(from, append([]string{"import"}, p.Datasets()...)...)
+	if err != nil {
+		return nil, err
+	}
+	return []row{memoryRow(fmt.Sprintf("`import`, 2,000 views, %s, in %s", service, used), used, 300)}, imported.checkOnlyAdopts(from)
 }
 
 func (p *project) checkOnlyAdopts(to connection) error {

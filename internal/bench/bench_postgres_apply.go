@@ -31,5 +31,5 @@ func postgresApply(l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{withinRow("`apply`, 1,000 views, PostgreSQL "+server.version, used[0], "psql", used[1], 2)}, nil
+	return []row{withinRow("`apply`, 1,000 views, PostgreSQL "+server.admin.version, used[0], "psql", used[1], 2)}, nil
 }

@@ -39,5 +39,5 @@ func postgresEmptyPlan(l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{withinRow("Empty `plan`, 1,000 views, PostgreSQL "+server.version, used[0], "`pg_dump -s`", used[1], 1.5)}, nil
+	return []row{withinRow("Empty `plan`, 1,000 views, PostgreSQL "+server.admin.version, used[0], "`pg_dump -s`", used[1], 1.5)}, nil
 }

@@ -25,7 +25,7 @@ func postgresAtScale(l *lab) ([]row, error) {
 		return nil, err
 	}
 	return []row{{
-		subject: "`apply`, 5,000 views, PostgreSQL " + server.version, figure: ours.String(),
+		subject: "`apply`, 5,000 views, PostgreSQL " + server.admin.version, figure: ours.String(),
 		peer: "psql, a commit a statement: " + theirs.String(), ratio: times(ours.over(theirs)),
 		target: "applies, and the next plan is empty", verdict: met, // or deploy would have failed
 	}}, db.checkHolds(p)

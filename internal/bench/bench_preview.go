@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -29,26 +26,13 @@ view "mart.spend" { sql = "` + previewedSQL + `" }
 )
 
 func previewAgainstFullQuery(l *lab) ([]row, error) {
-	server, err := l.startPostgres()
+	p, db, err := l.overTables(previewProject, previewedTables)
 	if err != nil {
-		return nil, err
-	}
-	db, err := server.newDatabase()
-	if err != nil {
-		return nil, err
-	}
-	if _, _, err := db.psql(previewedTables); err != nil {
-		return nil, err
-	}
-	dir := filepath.Join(l.dir, "project")
-	if err := errors.Join(os.Mkdir(dir, 0o777), os.WriteFile(filepath.Join(dir, "dpctl.hcl"), []byte(previewProject), 0o666)); err != nil {
 		return nil, err
 	}
 	var previewed int64
 	preview := func() (usage, error) {
-		command := l.command(l.binary, "-C", dir, "preview", "mart.spend", "--format", "json")
-		command.Env = append(command.Env, string(db.connection()))
-		used, output, err := measure(command)
+		used, output, err := p.dpctl(db.connection(), "preview", "mart.spend", "--format", "json")
 		previewed = 0
 		for _, events := range gjson.GetBytes(output, "rows.#.1").Array() {
 			previewed += events.Int()
@@ -75,11 +59,11 @@ func previewAgainstFullQuery(l *lab) ([]row, error) {
 	ours, lead := fmt.Sprintf("%s, %d joined rows", used[0], previewed), used[1].over(used[0])
 	return []row{
 		{
-			"`preview`, a join and aggregate over 10 million rows, PostgreSQL " + server.version, ours,
+			"`preview`, a join and aggregate over 10 million rows, PostgreSQL " + db.version, ours,
 			fmt.Sprintf("the full query: %s, %s joined rows", used[1], joined[""]), times(lead) + " faster", "at least 5×", metIf(lead >= 5),
 		},
 		{subject: "The same, against `LIMIT` on each table", figure: ours, peer: fmt.Sprintf("%s, %s joined rows", used[2], joined[limit])},
 		{subject: "The same, against a random sample of each", figure: ours, peer: fmt.Sprintf("%s, %s joined rows", used[3], joined[random])},
-		{subject: "Its peak memory", figure: fmt.Sprintf("%d MB", used[0].peakBytes>>20), target: "under 100 MB", verdict: metIf(used[0].peakBytes < 100<<20)},
+		memoryRow("That preview", used[0], 100),
 	}, nil
 }

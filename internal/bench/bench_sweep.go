@@ -2,10 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-
-	"github.com/dpctl/dpctl/schema"
 )
 
 const sweptProject = `warehouse {
@@ -28,26 +24,8 @@ const sweptRows = `TRUNCATE raw.events;
 INSERT INTO raw.events SELECT n, now() - n % 2 * interval '60 days', '/products/' || n FROM generate_series(1, 2000000) AS n;
 VACUUM ANALYZE raw.events; CHECKPOINT;`
 
-// written returns a project that has only this HCL, applied to a new database.
-func (l *lab) written(hcl string) (*project, database, error) {
-	dir, err := os.MkdirTemp(l.dir, "project-")
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, schema.RootFile), []byte(hcl), 0o666)
-	}
-	if err != nil {
-		return nil, database{}, err
-	}
-	server, err := l.startPostgres()
-	if err != nil {
-		return nil, database{}, err
-	}
-	p := &project{lab: l, dir: dir}
-	db, _, err := server.deploy(p)
-	return p, db, err
-}
-
 func sweepAgainstDelete(l *lab) ([]row, error) {
-	p, db, err := l.written(sweptProject)
+	p, db, err := l.deployed(sweptProject)
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +56,4 @@ func sweepAgainstDelete(l *lab) ([]row, error) {
 		return nil, err
 	}
 	return []row{withinRow("`sweep` of 1 million of 2 million rows", used[0], "one `DELETE`", used[1], 2), memoryRow("That sweep", used[0], 100)}, nil
-}
-
-func memoryRow(subject string, used usage, megabytes int64) row {
-	return row{
-		subject: subject + ", peak memory", figure: fmt.Sprintf("%d MB", used.peakBytes/1e6),
-		target: fmt.Sprintf("under %d MB", megabytes), verdict: metIf(used.peakBytes < megabytes*1e6),
-	}
 }

@@ -36,6 +36,9 @@ var benchmarks = []benchmark{
 	{"postgres-import", postgresImport},
 	{"bigquery-import", bigQueryImport},
 	{"comment", commentAtScale},
+	{"site", siteAtScale},
+	{"mimic", mimicCode.run},
+	{"bigquery-etl", bigQueryETL.run},
 }
 
 func main() {

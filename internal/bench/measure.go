@@ -82,5 +82,7 @@ func (u usage) String() string {
 	return fmt.Sprintf("%.3g s (CPU %.3g s)", u.wall.Seconds(), u.cpu.Seconds())
 }
 
+func (u usage) memory() string { return fmt.Sprintf("%d MB", u.peakBytes/1e6) }
+
 // over returns how many times as long as other this took.
 func (u usage) over(other usage) float64 { return u.wall.Seconds() / other.wall.Seconds() }

@@ -14,14 +14,14 @@ import (
 type postgres struct {
 	lab       *lab
 	admin     database
-	version   string
 	databases int
 }
 
 // database is one of its databases.
 type database struct {
-	lab *lab
-	url string
+	lab     *lab
+	url     string
+	version string // of the server
 }
 
 func (l *lab) startPostgres() (*postgres, error) {
@@ -34,9 +34,9 @@ func (l *lab) startPostgres() (*postgres, error) {
 		return nil, err
 	}
 	l.atEnd(server.Close)
-	s := &postgres{lab: l, admin: database{l, server.URL()}}
+	s := &postgres{lab: l, admin: database{lab: l, url: server.URL()}}
 	_, version, err := s.admin.psql("SHOW server_version")
-	s.version, _, _ = strings.Cut(version, " ")
+	s.admin.version, _, _ = strings.Cut(version, " ")
 	return s, err
 }
 
@@ -50,7 +50,7 @@ func (s *postgres) newDatabase() (database, error) {
 	address.Path = "/" + name
 	// The checkpoint keeps the writes of the run before from being charged to the next.
 	_, _, err = s.admin.psql("CREATE DATABASE " + name + "; CHECKPOINT")
-	return database{s.lab, address.String()}, err
+	return database{s.lab, address.String(), s.admin.version}, err
 }
 
 func (d database) connection() connection { return connection("DPCTL_DATABASE_URL=" + d.url) }
@@ -97,4 +97,32 @@ func (s *postgres) deploy(p *project) (database, usage, error) {
 		return db, used, err
 	}
 	return db, used, db.checkHolds(p)
+}
+
+// deployed returns a project that has only this HCL, applied to a new server.
+func (l *lab) deployed(hcl string) (*project, database, error) {
+	p, err := l.declared(hcl)
+	if err != nil {
+		return nil, database{}, err
+	}
+	server, err := l.startPostgres()
+	if err != nil {
+		return nil, database{}, err
+	}
+	db, _, err := server.deploy(p)
+	return p, db, err
+}
+
+// overTables returns a project that has only this HCL, and a new server on which a script has made its sources.
+func (l *lab) overTables(hcl, script string) (*project, database, error) {
+	p, err := l.declared(hcl)
+	if err != nil {
+		return nil, database{}, err
+	}
+	server, err := l.startPostgres()
+	if err != nil {
+		return nil, database{}, err
+	}
+	_, _, err = server.admin.psql(script)
+	return p, server.admin, err
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"github.com/dpctl/dpctl/internal/workload"
@@ -28,17 +30,30 @@ func (l *lab) synthetic(dialect schema.Dialect, views int) (*project, error) {
 	return p, p.Write(dir)
 }
 
+// declared returns a project that has only this HCL.
+func (l *lab) declared(hcl string) (*project, error) {
+	dir, err := os.MkdirTemp(l.dir, "project-")
+	if err != nil {
+		return nil, err
+	}
+	return &project{lab: l, dir: dir}, os.WriteFile(filepath.Join(dir, schema.RootFile), []byte(hcl), 0o666)
+}
+
 // connection is the environment variable that points dpctl at a warehouse.
 type connection string
 
 const offline connection = ""
 
-func (p *project) dpctl(to connection, args ...string) (usage, []byte, error) {
+func (p *project) command(to connection, args ...string) *exec.Cmd {
 	command := p.lab.command(p.lab.binary, append([]string{"-C", p.dir}, args...)...)
 	if to != offline {
 		command.Env = append(command.Env, string(to))
 	}
-	return measure(command)
+	return command
+}
+
+func (p *project) dpctl(to connection, args ...string) (usage, []byte, error) {
+	return measure(p.command(to, args...))
 }
 
 func (p *project) apply(to connection) (usage, error) {

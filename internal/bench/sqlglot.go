@@ -15,21 +15,16 @@ import (
 //go:embed sqlglot_lineage.py
 var sqlglotScript string
 
-const (
-	pythonVariable = "DPCTL_BENCH_PYTHON"
-	// The script uses a function that is not part of sqlglot's stable interface.
-	sqlglotRequirement = "sqlglot==28.10.1"
-)
+const pythonVariable = "DPCTL_BENCH_PYTHON"
 
 // sqlglot is a Python that can import it.
 type sqlglot struct{ python, version string }
 
 func (l *lab) findSQLGlot() (sqlglot, error) {
-	python := cmp.Or(os.Getenv(pythonVariable), "python3")
+	python := cmp.Or(os.Getenv(pythonVariable), "bin/python/bin/python")
 	_, version, err := measure(l.command(python, "-c", "import sqlglot; print(sqlglot.__version__)"))
 	if err != nil {
-		return sqlglot{}, fmt.Errorf("the peer needs a Python with sqlglot. Install it with\n"+
-			"  python3 -m venv bin/venv && bin/venv/bin/pip install %s\nand set %s=bin/venv/bin/python\n%w", sqlglotRequirement, pythonVariable, err)
+		return sqlglot{}, fmt.Errorf("the peer needs a Python with sqlglot; run make sqlglot, or name one in %s: %w", pythonVariable, err)
 	}
 	return sqlglot{python, strings.TrimSpace(string(version))}, nil
 }

@@ -1,4 +1,4 @@
-// Package workload generates large projects for benchmarks and tests.
+// Package workload makes large projects for benchmarks and tests.
 package workload
 
 import (
@@ -22,6 +22,7 @@ type Workload struct {
 	Dialect schema.Dialect `json:"dialect"`
 	Tables  []Table        `json:"tables"`
 	Views   []View         `json:"views"`
+	Alias   string         `json:"-"` // what its SQL calls the BigQuery project, if not Project
 }
 
 // Table is a table with no rows.

@@ -17,7 +17,11 @@ func (w Workload) Write(dir string) error {
 	if err := os.MkdirAll(filepath.Join(dir, "sql"), 0o777); err != nil {
 		return err
 	}
-	hcl := fmt.Appendf(nil, "warehouse {\n  dialect = %q\n  name    = \"bench\"\n%s}\n", w.Dialect, spellings[w.Dialect].settings)
+	hcl := fmt.Appendf(nil, "warehouse {\n  dialect = %q\n  name    = \"bench\"\n%s", w.Dialect, spellings[w.Dialect].settings)
+	if w.Alias != "" {
+		hcl = fmt.Appendf(hcl, "  aliases = [%q]\n", w.Alias)
+	}
+	hcl = append(hcl, "}\n"...)
 	for _, dataset := range w.Datasets() {
 		hcl = fmt.Appendf(hcl, "dataset %q {}\n", dataset)
 	}

@@ -63,7 +63,7 @@ func survey(t *testing.T, g *lineage.Graph, report func(format string, args ...a
 			}
 		}
 	}
-	t.Logf("%d files: %d complete, %d read a table whose columns are unknown, %d have unsupported SQL; %d cycles", files, complete, missing, unsupported, len(g.Cycles))
+	t.Logf("figure: %d files parse: %d complete, %d read a table whose columns are unknown, %d have unsupported SQL", files, complete, missing, unsupported)
 	if files == 0 {
 		t.Error("the checkout has no SQL")
 	}
