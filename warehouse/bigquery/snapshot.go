@@ -202,7 +202,8 @@ func (s *survey) list(ctx context.Context, dataset schema.Name) {
 		}
 	}
 	s.group.Go(func() error {
-		if known := s.earlier.listings[dataset]; known != nil {
+		// An erasure makes tables of raw keys between two snapshots, and must find them to drop them.
+		if known := s.earlier.listings[dataset]; known != nil && dataset.Dataset != schema.PrivateDataset {
 			l.denied = known.denied
 			for _, entry := range known.entries {
 				visit(entry)
