@@ -58,21 +58,28 @@ function newGraph(label, hasCentre) {
     nearestItem(items(), event.target, arrows[event.key])?.focus();
   });
 
-  // The item that was chosen stays where it is on the screen, even if alsoChange moves the whole graph.
+  let lastLayout;
+
+  // While the cards are the same, the item that was chosen stays where it is on the screen, even if alsoChange moves
+  // the whole graph.
   function draw(cards, lines, alsoChange) {
     const held = canvas.contains(document.activeElement) ? document.activeElement : undefined;
-    const heldAt = held?.getBoundingClientRect();
+    const [heldAt, heldCard] = [held?.getBoundingClientRect(), held?.closest(".card").firstChild.dataset.key];
     alsoChange?.();
     const { width, height, pathOf } = layOut(cards, lines);
     const paths = lines.toSorted((a, b) => !!a.lit - !!b.lit).map((line) => svg("path", { d: pathOf(line), class: [line.lit && "lit", line.dashed && "dashed"] }));
     replaceContent(canvas, svg("svg", { width, height, "aria-hidden": "true" }, paths), cards.map(cardElement));
     canvas.classList.toggle("tracing", cards.some((card) => card.lit));
 
-    const same = items().find((item) => item.dataset.key === held?.dataset.key);
+    const find = (key) => items().find((item) => item.dataset.key === key);
+    // A row that has gone, such as that of further columns, hands the keyboard to its card.
+    const same = held && (find(held.dataset.key) ?? find(heldCard));
     const centre = same ?? canvas.querySelector(".chosen") ?? canvas.querySelector(".focus a");
-    viewport.show(width, height, centre, same && heldAt);
+    const layout = JSON.stringify([width, cards.map((card) => card.key)]);
+    viewport.show(width, height, centre, layout === lastLayout && same && held.dataset.key === same.dataset.key && heldAt);
+    lastLayout = layout;
     makeTabStop(centre ?? items()[0]);
-    same?.focus({ preventScroll: true });
+    same?.focus();
   }
   return { element: viewport.element, controls: viewport.controls, draw };
 }

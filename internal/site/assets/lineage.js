@@ -2,13 +2,13 @@
 "use strict";
 
 // rowsOf returns the first columns, and any others that are lit.
-function rowsOf(object, columns, litPaths, most) {
+function rowsOf(columns, litPaths, most) {
   const known = new Set(columns.map((column) => column.path));
   const room = columns.length === most + 1 ? most + 1 : most;
   const shown = columns.filter((column, i) => i < room || litPaths.has(column.path));
   const rest = columns.length - shown.length;
   const undeclared = [...litPaths].filter((path) => path && !known.has(path)).map((path) => ({ path }));
-  return [...shown, ...undeclared, ...(rest && most ? [{ path: count(rest, "more column"), isNote: true, href: objectAddress(object) }] : [])];
+  return [...shown, ...undeclared, ...(rest && most ? [{ path: count(rest, "more column"), isNote: true }] : [])];
 }
 
 function pathSummary(trace, drawn) {
@@ -37,8 +37,8 @@ const legend = () =>
     el("span", { class: "keys" }, el("kbd", {}, "←↑↓→"), " move ", el("kbd", {}, "Enter"), " choose ", el("kbd", {}, "Esc"), " clear"));
 
 // newLineage shows the neighbourhood of a centre, or else the objects given. `keep` chooses the columns to list
-// and the hidden neighbours to count.
-function newLineage({ title = "Lineage", path, centre, objects, keep = () => true }) {
+// and the hidden neighbours to count. More objects than `crowd` are drawn without their columns.
+function newLineage({ title = "Lineage", path, centre, objects, keep = () => true, crowd = centre ? 10 : 20 }) {
   const graph = newGraph(`${title} graph`, Boolean(centre));
   const hopLinks = el("div", { class: "segments" });
   const summary = el("div", { class: "summary", "aria-live": "polite" });
@@ -46,7 +46,7 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
   let latest;
 
   element.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && latest.column) location.hash = address(path, { hops: latest.hops });
+    if (event.key === "Escape" && latest.column) location.hash = address(path, { hops: latest.hops, open: latest.open });
   });
 
   async function update(query) {
@@ -56,26 +56,27 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
     const trace = owner && query.column ? await traceColumn(owner, query.column) : undefined;
     const around = objects ?? neighbourhood(centre, Number(hops) || Infinity);
     // The order decides the layout, which should not change because a column was clicked.
-    const shown = (trace ? withPath(around, trace, centre) : around).toSorted((a, b) => a.id - b.id);
-    const [flows, ownerFlows] = await Promise.all([Promise.all(shown.map(flowsOf)), trace && flowsOf(owner)]);
+    const shown = (trace ? withPath(around, trace, centre, crowd) : around).toSorted((a, b) => a.id - b.id);
+    const lit = new Map();
+    for (const item of trace ? [trace.start, ...trace.up, ...trace.down] : []) lit.set(item.object, (lit.get(item.object) ?? new Set()).add(item.path));
+    const mostRows = (object) => (object.name === query.open ? Infinity : object === centre ? 24 : shown.length > crowd ? 0 : 8);
+    const [flows, ownerFlows] = await Promise.all([Promise.all(shown.map((object) => (mostRows(object) || lit.has(object) ? flowsOf(object) : {}))), trace && flowsOf(owner)]);
     if (query !== latest) return;
     if (trace && !owner.incomplete && !columnAround(ownerFlows, query.column) && !trace.down.some((item) => item.path)) {
       await update({ hops: query.hops });
       return void replaceContent(summary, el("span", { class: "bad" }, `${owner.name} has no column ${query.column}.`));
     }
 
-    const lit = new Map();
-    for (const item of trace ? [trace.start, ...trace.up, ...trace.down] : []) lit.set(item.object, (lit.get(item.object) ?? new Set()).add(item.path));
     const drawn = new Set(shown);
     const cards = new Map(shown.map((object, i) => [object, cardOf(object, flows[i].columns ?? [])]));
 
     function cardOf(object, columns) {
       const litPaths = lit.get(object) ?? new Set();
-      const most = object === centre ? 24 : shown.length > 20 ? 0 : 8;
-      const rows = rowsOf(object, columns.filter((column) => keep(column) || litPaths.has(column.path)), litPaths, most).map((column) => {
-        const isChosen = !column.isNote && object === owner && column.path === query.column;
+      const rows = rowsOf(columns.filter((column) => keep(column) || litPaths.has(column.path)), litPaths, mostRows(object)).map((column) => {
+        if (column.isNote) return { ...column, text: column.path, href: address(path, { ...query, open: object.name }) };
+        const isChosen = object === owner && column.path === query.column;
         const choice = isChosen ? {} : { of: object === centre ? undefined : object.name, column: column.path };
-        return { href: address(path, { ...choice, hops: query.hops }), ...column, text: column.path, lit: litPaths.has(column.path), isChosen };
+        return { href: address(path, { ...choice, hops: query.hops, open: query.open }), ...column, text: column.path, lit: litPaths.has(column.path), isChosen };
       });
       const hidden = (others) => others.filter((other) => isDrawn(other) && keep(other) && !drawn.has(other)).length;
       return {

@@ -24,9 +24,9 @@ function neighbourhood(centre, hops) {
 const sourcesOf = (trace) => trace.up.filter((item) => item.isEnd);
 const dashboardsOf = (trace) => trace.down.filter((item) => item.object.kind === "dashboard");
 
-// withPath puts a column's path before the other objects. If not all of it fits, whole routes to its sources and
-// dashboards come first.
-function withPath(objects, trace, centre) {
+// withPath returns a column's path, among the other objects if together they are no crowd. If not all of it fits, whole
+// routes to its sources and dashboards come first.
+function withPath(objects, trace, centre, crowd) {
   const chosen = new Set([centre, trace.start.object].filter(Boolean));
   const addRoute = (end) => {
     const route = new Set();
@@ -36,6 +36,6 @@ function withPath(objects, trace, centre) {
   const inTurn = (a, b) => Array.from({ length: Math.max(a.length, b.length) }, (_, i) => [a[i], b[i]]).flat().filter(Boolean);
   inTurn(sourcesOf(trace), dashboardsOf(trace)).forEach(addRoute);
   inTurn(trace.up, trace.down).filter((item) => isDrawn(item.object)).forEach(addRoute);
-  for (const object of objects) if (chosen.size < mostCards) chosen.add(object);
-  return [...chosen];
+  const together = new Set([...chosen, ...objects]);
+  return [...(together.size > crowd ? chosen : together)];
 }

@@ -69,8 +69,8 @@ function factsOf(object, page, usage) {
   const facts = [
     ["Owners", object.owners ? few(object.owners, ownerLink) : object.kind !== "undeclared" && faint("None declared")],
     ...(page.facts ?? []).map((fact) => [fact.label, webLink(fact.url, fact.text)]),
-    ["Reads", reads.length > 0 && few(reads, objectLink, 5)],
-    ["Read by", readers.length > 0 && few(readers, objectLink, 5)],
+    ["Reads", reads.length > 0 && few(reads, objectLink, 4)],
+    ["Read by", readers.length > 0 && few(readers, objectLink, 4)],
     ["Usage", usage && usageText(usage)],
     ["Size", usage?.size_bytes != null && bytes(usage.size_bytes)],
   ];

@@ -17,7 +17,7 @@ async function privacyPage() {
   const report = await load("privacy");
   const all = site.objects.filter((object) => object.privacy);
   const objects = personalObjects(all);
-  const graph = objects.length > 0 && newLineage({ title: "Where it flows", path: ["personal-data"], objects, keep: (item) => item.privacy });
+  const graph = objects.length > 0 && newLineage({ title: "Where it flows", path: ["personal-data"], objects, keep: (item) => item.privacy, crowd: mostCards });
   const stored = report.tables.flatMap((stored) => stored.columns.map((column) => ({ stored, column })));
   const maybe = (column) => column.unknown && [" ", privacyTag("unknown")];
   const origin = (column) => column.path?.length > 1 && el("small", { class: "chain" }, column.path.join(" → "));

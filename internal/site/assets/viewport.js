@@ -1,7 +1,8 @@
 // A window on a large picture, which can be scrolled, dragged and zoomed.
 "use strict";
 
-const leastLegibleScale = 0.75;
+// A picture may shrink a little further if then all of it shows.
+const legible = (scale) => (scale < 0.62 ? 0.75 : scale);
 
 // screens is how tall it may grow, in heights of the window.
 function newViewport(label, screens) {
@@ -31,10 +32,10 @@ function newViewport(label, screens) {
   function show(width, height, item, place) {
     size = { width, height };
     if (!place) {
-      const across = Math.max(Math.min(1, (element.offsetWidth - 2) / width), leastLegibleScale);
+      const across = legible(Math.min(1, (element.offsetWidth - 2) / width));
       element.style.height = `${Math.min(Math.max(Math.ceil(height * across) + 2, 200), mostHeight())}px`;
     }
-    setScale(place ? scale : Math.max(fittingScale(), leastLegibleScale));
+    setScale(place ? scale : legible(fittingScale()));
     if (item) {
       const [is, wanted] = [middle(item.getBoundingClientRect()), middle(place ?? element.getBoundingClientRect())];
       element.scrollBy(is.x - wanted.x, is.y - wanted.y);
