@@ -58,12 +58,8 @@ var hclExample = regexp.MustCompile("(?s)```hcl\n(.*?)```")
 // A page's examples together make one project.
 func TestTheHCLInTheManualLoads(t *testing.T) {
 	t.Parallel()
-	pages, err := filepath.Glob(filepath.Join(docsDir, "*.md"))
-	must(t, err)
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		must(t, err)
-		prose, _, _ := strings.Cut(string(text), "\n## The rules\n") // whose examples are wrong on purpose
+	for page, text := range manualPages(t) {
+		prose, _, _ := strings.Cut(text, "\n## The rules\n") // whose examples are wrong on purpose
 		var hcl string
 		for _, match := range hclExample.FindAllStringSubmatch(prose, -1) {
 			hcl += match[1]

@@ -32,6 +32,7 @@ var scriptCommands = map[string]scriptCommand{
 	"other":     otherCommand,
 	"github":    gitHubCommand,
 	"browse":    browseCommand,
+	"manual":    manualCommand,
 
 	"instant":       instantCommand,
 	"query":         queryCommand,
