@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,7 +39,7 @@ func (c corpus) run(l *lab) (rows []row, err error) {
 	checkout := os.Getenv(c.variable)
 	if checkout == "" {
 		checkout = filepath.Join("bin", c.checkout)
-		if _, err := os.Stat(checkout); err != nil {
+		if _, err := os.Stat(checkout); errors.Is(err, fs.ErrNotExist) {
 			return []row{{subject: c.checkout, figure: "not run: `make corpora` fetches it, or " + c.variable + " names a checkout"}}, nil
 		}
 	}

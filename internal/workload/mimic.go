@@ -25,16 +25,19 @@ func MIMICFolder(t testing.TB) string {
 
 // MIMICProject returns a new project with the tables of MIMIC-IV, and its concepts as views.
 func MIMICProject(t testing.TB, dialect schema.Dialect) (dir string) {
-	m := mimic{t, MIMICFolder(t)}
-	w := Workload{Dialect: dialect}
-	if dialect == schema.BigQuery {
-		w.Alias, w.Tables, w.Views = "physionet-data", m.bigQueryTables(), m.concepts("concepts")
-	} else {
-		w.Tables, w.Views = m.postgresTables(), m.concepts("concepts_postgres")
-	}
+	m, edition := mimic{t, MIMICFolder(t)}, mimicEditions[dialect]
+	w := Workload{Dialect: dialect, Alias: edition.project, Tables: edition.tables(m), Views: m.concepts(edition.concepts)}
 	dir = t.TempDir()
 	m.must(w.Write(dir))
 	return dir
+}
+
+var mimicEditions = map[schema.Dialect]struct {
+	tables            func(mimic) []Table
+	concepts, project string
+}{
+	schema.BigQuery: {mimic.bigQueryTables, "concepts", "physionet-data"},
+	schema.Postgres: {mimic.postgresTables, "concepts_postgres", ""},
 }
 
 type mimic struct {
