@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -121,4 +123,23 @@ func (p *planner) suggestObject(name schema.Name) string {
 		candidates[i] = s.Object.String()
 	}
 	return schema.DidYouMean(name.String(), candidates)
+}
+
+// reportUncheckedSQL warns of changed SQL on which the warehouse gave no verdict. It does so once, since the usual cause
+// is a role that may check none of it.
+func (p *planner) reportUncheckedSQL() {
+	var unchecked []*subject
+	for _, s := range p.subjects {
+		if run := p.DryRuns[s.Object]; run.Unknown != "" && !run.NeedsFilter && s.want.Managed() && !s.skipped && p.definitionChanges(s) {
+			unchecked = append(unchecked, s)
+		}
+	}
+	if len(unchecked) == 0 {
+		return
+	}
+	first, others := unchecked[0], ""
+	if len(unchecked) > 1 {
+		others = fmt.Sprintf(", nor of %d more", len(unchecked)-1)
+	}
+	p.notice(&first.draft, "the warehouse has not checked the SQL of %s%s: %s", first.Object, others, p.DryRuns[first.Object].Unknown)
 }

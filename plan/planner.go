@@ -15,6 +15,7 @@ func Make(in Input) *Plan {
 	if !in.Offline {
 		p.checkReads()
 		p.reportInvalidChecks()
+		p.reportUncheckedSQL()
 	}
 	impact := p.planImpact()
 	plan := p.assemble()

@@ -52,7 +52,7 @@ func (r restoration) unmask(ctx context.Context) error {
 			address = r.SQL.RowAddress() // with no column added since, rows that look alike are exact copies
 		}
 	}
-	if len(identity) == 0 {
+	if len(identity) == 0 && address == "" {
 		return nil // every row is in conflict
 	}
 	acceptable, err := r.acceptable(ctx, identity)
