@@ -84,16 +84,10 @@ func (a *app) docsCommand() *cobra.Command {
 }
 
 func (a *app) readLive(ctx context.Context, p *project, period schema.Duration) (live *site.Live, err error) {
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	w, closeAll, err := a.connect(ctx, p)
-	if err == nil {
-		defer closeAll()
+	err = a.withConnection(ctx, p, func(ctx context.Context, w connection) (err error) {
 		live, err = site.ReadLive(ctx, w, plan.Input{Project: p.Project, Rules: services[p.Warehouse.Dialect].rules(), Now: a.now()}, period)
-	}
-	if ctx.Err() != nil {
-		return nil, errInterrupted
-	}
+		return err
+	})
 	return live, err
 }
 

@@ -10,10 +10,11 @@ import (
 	rest "google.golang.org/api/bigquery/v2"
 )
 
+// Lengths are counted apart: a counted repeat of these classes would slow the start of every process under test.
 var (
-	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
-	fieldName  = regexp.MustCompile("^[^!\"$()*,./;?@\\[\\\\\\]^`{}~\\pC]{1,300}$")
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]*$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]*$`)
+	fieldName  = regexp.MustCompile("^[^!\"$()*,./;?@\\[\\\\\\]^`{}~\\pC]+$")
 	pseudoName = regexp.MustCompile(`(?i)^(_TABLE_|_FILE_|_PARTITION|_ROW_TIMESTAMP|__ROOT__|_COLIDENTIFIER)`)
 
 	legacyTypes = map[string]string{
@@ -62,7 +63,7 @@ func checkLabels(labels map[string]string) *refusal {
 		return invalid("Too many labels: at most 64 are allowed")
 	}
 	for key, value := range labels {
-		if !labelKey.MatchString(key) || !labelValue.MatchString(value) {
+		if !labelKey.MatchString(key) || !labelValue.MatchString(value) || max(utf8.RuneCountInString(key), utf8.RuneCountInString(value)) > 63 {
 			return invalid("Label %q with value %q has invalid characters, or is too long.", key, value)
 		}
 	}
@@ -77,7 +78,7 @@ func checkFields(fields []*rest.TableFieldSchema, prefix string) *refusal {
 	for _, f := range fields {
 		name, isRecord := prefix+f.Name, f.Type == "RECORD"
 		switch {
-		case !fieldName.MatchString(f.Name) || prefix == "" && pseudoName.MatchString(f.Name):
+		case !fieldName.MatchString(f.Name) || utf8.RuneCountInString(f.Name) > 300 || prefix == "" && pseudoName.MatchString(f.Name):
 			return invalid("Invalid field name %q.", f.Name)
 		case findField(fields, f.Name) != f:
 			return invalid("Field %s already exists in schema", name)
