@@ -8,7 +8,7 @@ endif
 BINARY := bin/dpctl
 SHOP := bin/dpctl -C examples/shop
 
-.PHONY: build demo test test-oracle lint bench postgres chromium sqlglot corpora
+.PHONY: build demo test test-race test-oracle lint bench postgres chromium sqlglot corpora
 
 build:
 	go build -o '$(BINARY)' ./cmd/dpctl
@@ -40,7 +40,13 @@ demo: build postgres
 	$(SHOP) docs --local --out bin/site
 
 test: postgres chromium
-	go test ./...
+	go test -timeout 20m ./...
+
+# A process that is killed, or is meant to fail, shows no race in its exit code, so the reports are collected.
+test-race: postgres chromium
+	rm -rf bin/races && mkdir -p bin/races && chmod a+w bin/races
+	GORACE='atexit_sleep_ms=0 log_path=$(CURDIR)/bin/races/report' go test -race -timeout 90m ./...; \
+		code=$$?; ! cat bin/races/report.* 2>/dev/null && exit $$code
 
 # Google's analyser takes minutes and 6 GB to build, so it has a module of its own.
 test-oracle:

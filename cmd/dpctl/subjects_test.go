@@ -68,7 +68,7 @@ func (c *checkout) declare(hcl string) {
 
 func (c *checkout) command(args ...string) (*exec.Cmd, *bytes.Buffer) {
 	command, output := exec.Command("dpctl", args...), &bytes.Buffer{}
-	command.Dir, command.Env = c.dir, []string{c.environment, "PATH=" + os.Getenv("PATH")}
+	command.Dir, command.Env = c.dir, []string{c.environment, "PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE")}
 	command.Stdout, command.Stderr = output, output
 	return command, output
 }
