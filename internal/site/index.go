@@ -36,6 +36,8 @@ type entry struct {
 	Reads       []id     `json:"reads,omitempty"`
 	Privacy     privacy  `json:"privacy,omitempty"`
 	Incomplete  bool     `json:"incomplete,omitempty"`
+	// ReadsUnknown means that it may be on the path of any column.
+	ReadsUnknown bool `json:"readsUnknown,omitempty"`
 }
 
 const kindUndeclared = "undeclared"
@@ -58,7 +60,7 @@ func (b *builder) entry(name schema.Name) entry {
 	if node == nil {
 		return e
 	}
-	e.Privacy, e.Incomplete = b.privacyOfObject(node), !node.Complete
+	e.Privacy, e.Incomplete, e.ReadsUnknown = b.privacyOfObject(node), !node.Complete, !node.ReadsKnown
 	switch {
 	case node.Dashboard != nil:
 		e.Kind, e.Description, e.Owners = string(node.Kind), node.Dashboard.Description, node.Dashboard.Owners

@@ -42,7 +42,7 @@ type shell struct {
 
 // scripts share one scope, because a page on disk may not load modules. The last one starts the site.
 var scripts = []string{
-	"dom", "data", "trace", "neighbourhood", "layout", "viewport", "graph", "lineage",
+	"dom", "data", "trace", "neighbourhood", "layout", "viewport", "graph", "cards", "lineage",
 	"search", "charts", "overview", "object", "privacy", "usage", "router",
 }
 

@@ -31,6 +31,7 @@ async function loadIndex() {
   Object.assign(site, await load("index"));
   site.objects.forEach((object, id) => Object.assign(object, { id, reads: (object.reads ?? []).map((read) => site.objects[read]), readers: [] }));
   for (const object of site.objects) for (const read of object.reads) if (read !== object) read.readers.push(object);
+  site.mayReadAnything = site.objects.filter((object) => object.readsUnknown && isDrawn(object));
   site.byName = new Map(site.objects.map((object) => [object.name, object]));
 }
 
