@@ -24,6 +24,8 @@ type docsReport struct {
 	Connected     bool   `json:"connected"`
 	// Missing says why the site has no usage or no job history.
 	Missing []string `json:"missing"`
+	// Incomplete counts the objects whose SQL lineage cannot wholly follow.
+	Incomplete int `json:"incomplete"`
 }
 
 func (a *app) docsCommand() *cobra.Command {
@@ -42,6 +44,9 @@ func (a *app) docsCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if *dir == "" {
 			return errors.New("docs needs a folder to write to, as in --out site")
+		}
+		if *offline && a.local {
+			return errors.New("--local reads the private PostgreSQL, and --offline reads nothing; leave one out")
 		}
 		period, err := schema.ParseDuration(*since)
 		if err != nil {
@@ -72,6 +77,11 @@ func (a *app) docsCommand() *cobra.Command {
 		if in.Graph == nil {
 			in.Graph = lineage.Analyze(p.Project)
 		}
+		for _, o := range p.Objects {
+			if o.SQL != nil && !in.Graph.Node(o.Name).Complete {
+				report.Incomplete++
+			}
+		}
 		if err := site.Write(*dir, in); err != nil {
 			return err
 		}
@@ -95,8 +105,11 @@ func (r docsReport) print(out *render.Printer) {
 	for _, reason := range r.Missing {
 		out.Line(render.Yellow, "%s", reason)
 	}
+	if r.Incomplete > 0 {
+		out.Line(render.Yellow, "The lineage of %s is incomplete; the site says why.", render.Count(r.Incomplete, "object"))
+	}
 	out.Line(render.Bold, "Wrote a site of %s. Open %s", render.Count(r.Objects, "object"), r.Index)
 	if !r.Connected && len(r.Missing) == 0 {
-		out.Line(render.Faint, "With --connect, it also charts usage, cost and job durations.")
+		out.Line(render.Faint, "With --connect or --local, it also charts usage, cost and job durations.")
 	}
 }

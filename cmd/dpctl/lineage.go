@@ -94,7 +94,7 @@ func (a *app) publishLineage(ctx context.Context, output *format) error {
 		if err != nil {
 			return err
 		}
-		report, err := publish.Lineage(ctx, w, p.Warehouse, in.Graph)
+		report, err := publish.Lineage(ctx, w, p.Project, in.Graph)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ CREATE TABLE raw.orders AS SELECT n::bigint AS id, n %% 100000 AS buyer, (ARRAY[
   1 + n %% 50 AS quantity, (n %% 1000)::numeric(10, 2) AS amount, timestamptz '2024-01-01' + n * interval '1 second' AS placed_at
 FROM generate_series(1, %d) AS n;
 VACUUM ANALYZE raw.orders; CHECKPOINT`
-	handWrittenScan = `SELECT count(*) FILTER (WHERE id IS NULL), count(*) FILTER (WHERE buyer IS NULL), count(*) FILTER (WHERE state IS NULL),
+	oneScan = `SELECT count(*) FILTER (WHERE id IS NULL), count(*) FILTER (WHERE buyer IS NULL), count(*) FILTER (WHERE state IS NULL),
   count(*) FILTER (WHERE placed_at IS NULL), count(*) FILTER (WHERE id < 1), count(*) FILTER (WHERE quantity NOT BETWEEN 1 AND 50),
   count(*) FILTER (WHERE amount NOT BETWEEN 0 AND 1000), count(*) FILTER (WHERE placed_at NOT BETWEEN '2020-01-01' AND '2040-01-01'),
   count(*) FILTER (WHERE state NOT IN ('new', 'paid', 'sent')), count(*) FILTER (WHERE channel NOT IN (0, 1))
@@ -47,9 +47,9 @@ func checkAgainstOneScan(l *lab) ([]row, error) {
 	}
 	scan := func(failing int) trial {
 		return func() (usage, error) {
-			used, counts, err := db.psql(handWrittenScan)
+			used, counts, err := db.psql(oneScan)
 			if want := "0|0|0|0|0|" + strconv.Itoa(failing) + strings.Repeat("|0", 4); err == nil && counts != want {
-				err = fmt.Errorf("the hand-written scan counted %s", counts)
+				err = fmt.Errorf("the peer's scan counted %s", counts)
 			}
 			return used, err
 		}

@@ -55,8 +55,8 @@ func erasedRows() string {
 	return script + "VACUUM ANALYZE; CHECKPOINT;"
 }
 
-// handWritten is what one would write with no backup, no ledger and no verification.
-func handWritten(requests string) string {
+// bareDeletes is what one would write with no backup, no ledger and no verification.
+func bareDeletes(requests string) string {
 	script := "BEGIN; CREATE TEMP TABLE asked (email text);\n\\copy asked FROM '" + requests + "' CSV HEADER\nANALYZE asked;" +
 		"CREATE TEMP TABLE ids AS SELECT id FROM raw.users WHERE lower(trim(email)) IN (SELECT lower(trim(email)) FROM asked); ANALYZE ids;"
 	for _, table := range erasedTables {
@@ -119,13 +119,13 @@ func eraseAgainstDeletes(l *lab) ([]row, error) {
 		return nil, err
 	}
 	used, err := interleave(3, erasing(db, 100, p.erase(db, requests)), erasing(db, 100, func() (usage, error) {
-		used, _, err := db.psql(handWritten(requests))
+		used, _, err := db.psql(bareDeletes(requests))
 		return used, err
 	}))
 	if err != nil {
 		return nil, err
 	}
-	return []row{withinRow("`erase` of 10,000 people from 5 million rows in five tables", used[0], "hand-written `DELETE`s", used[1], 3)}, nil
+	return []row{withinRow("`erase` of 10,000 people from 5 million rows in five tables", used[0], "bare `DELETE`s", used[1], 3)}, nil
 }
 
 func eraseAtScale(l *lab) ([]row, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/dpctl/dpctl/internal/render"
 	"github.com/dpctl/dpctl/internal/trace"
 	"github.com/dpctl/dpctl/lineage"
+	"github.com/dpctl/dpctl/lint"
 	"github.com/dpctl/dpctl/schema"
 	"github.com/dpctl/dpctl/warehouse"
 )
@@ -30,8 +31,8 @@ type Report struct {
 }
 
 // Lineage replaces the rows of a repository's table of edges.
-func Lineage(ctx context.Context, store Store, w schema.Warehouse, graph *lineage.Graph) (*Report, error) {
-	report := &Report{FormatVersion: render.FormatVersion, Table: warehouse.OwnTable(w, "lineage"), Incomplete: []schema.Name{}}
+func Lineage(ctx context.Context, store Store, project *schema.Project, graph *lineage.Graph) (*Report, error) {
+	report := &Report{FormatVersion: render.FormatVersion, Table: warehouse.OwnTable(project.Warehouse, "lineage"), Incomplete: []schema.Name{}}
 	// Queries may depend on the columns that a later release gave it.
 	err := store.Read(ctx, report.Table, func(row []warehouse.Value) error {
 		return cmp.Or(warehouse.CheckRow(report.Table, row, len(columns)), warehouse.ErrEnough)
@@ -39,12 +40,16 @@ func Lineage(ctx context.Context, store Store, w schema.Warehouse, graph *lineag
 	if err != nil {
 		return nil, err
 	}
+	mayBePersonal := map[lineage.ColumnRef]bool{}
+	for _, c := range lint.PersonalColumns(project, graph) {
+		mayBePersonal[lineage.ColumnRef{Object: c.Node.Name, Column: c.Column}] = c.Unknown
+	}
 	return report, store.Load(ctx, warehouse.Load{Table: report.Table, Columns: columns, Replace: true, Rows: func(yield func([]warehouse.Value, error) bool) {
 		for _, node := range graph.Nodes {
 			if !node.Complete && (len(node.Reads) > 0 || !node.ReadsKnown) {
 				report.Incomplete = append(report.Incomplete, node.Name)
 			}
-			for e := range edgesInto(node) {
+			for e := range edgesInto(node, mayBePersonal) {
 				if report.Edges++; !yield(e.row(node), nil) {
 					return
 				}
@@ -80,7 +85,7 @@ type edge struct {
 	complete bool
 }
 
-func edgesInto(node *lineage.Node) iter.Seq[edge] {
+func edgesInto(node *lineage.Node, mayBePersonal map[lineage.ColumnRef]bool) iter.Seq[edge] {
 	return func(yield func(edge) bool) {
 		if !node.ReadsKnown && !yield(edge{kind: unknown}) {
 			return
@@ -101,6 +106,9 @@ func edgesInto(node *lineage.Node) iter.Seq[edge] {
 		}
 		for path, column := range trace.Columns(node) {
 			pii := strconv.FormatBool(column.PII)
+			if !column.PII && (!column.Complete || mayBePersonal[lineage.ColumnRef{Object: node.Name, Column: path}]) {
+				pii = string(unknown)
+			}
 			if !column.Complete && !yield(edge{kind: unknown, column: path, pii: pii}) {
 				return
 			}

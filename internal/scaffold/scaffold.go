@@ -28,8 +28,9 @@ type File struct {
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // uniqueName ends in random letters, because two repositories of one name would retire each other's objects.
+// It has no hyphen, so that the tables which are named after it need no quotes in SQL.
 func uniqueName(dir string) string {
-	return slug(filepath.Base(dir)) + "-" + strings.ToLower(rand.Text()[:6])
+	return strings.ReplaceAll(slug(filepath.Base(dir)), "-", "_") + "_" + strings.ToLower(rand.Text()[:6])
 }
 
 func slug(name string) string {

@@ -27,6 +27,9 @@ type page struct {
 	Checks    []check            `json:"checks,omitempty"`
 	Retention []string           `json:"retention,omitempty"`
 	Erasures  []coverage.Erasure `json:"erasures,omitempty"`
+	// IsView covers materialized views, and those that only the warehouse knows.
+	IsView       bool `json:"isView,omitempty"`
+	Materialized bool `json:"materialized,omitempty"`
 }
 
 type fact struct {
@@ -92,9 +95,11 @@ func (p *pager) page(name schema.Name) page {
 		}
 	default:
 		if live := p.liveObject(name); live != nil {
-			pg.SQL = live.SQL
+			pg.SQL, pg.Materialized = live.SQL, live.Kind == warehouse.MaterializedView
+			pg.IsView = node.Object == nil && (pg.Materialized || live.Kind == warehouse.View)
 		}
 		if o := node.Object; o != nil {
+			pg.IsView, pg.Materialized = o.Kind == schema.KindView, o.Materialized || pg.Materialized && !o.Managed()
 			if pg.Facts = append(storageOf(o), p.definedIn(o.Range)); o.SQL != nil {
 				pg.SQL = o.SQL.Text
 			}

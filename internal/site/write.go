@@ -63,6 +63,7 @@ func CheckFolder(dir string) error {
 
 // Write puts a site into a folder, in place of an earlier one, and leaves all else there alone.
 func Write(dir string, in Input) error {
+	_, absent := os.Stat(dir)
 	if err := errors.Join(CheckFolder(dir), os.MkdirAll(dir, 0o777)); err != nil {
 		return err
 	}
@@ -73,6 +74,9 @@ func Write(dir string, in Input) error {
 	defer root.Close()
 	w := &writer{root: root, written: map[string]bool{}}
 	b := newBuilder(in)
+	if absent != nil {
+		w.file(".gitignore", []byte("# Written by dpctl docs. Delete this file to commit the site.\n*\n"))
+	}
 	w.copyStatic(b)
 	w.data(b)
 	var page bytes.Buffer

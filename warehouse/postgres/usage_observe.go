@@ -137,7 +137,7 @@ func observe(ctx context.Context, conn *pgx.Conn, request warehouse.UsageRequest
 		return nil, err
 	}
 	if !extension.Valid {
-		o.unavailable = "add pg_stat_statements to shared_preload_libraries, and run CREATE EXTENSION pg_stat_statements"
+		o.unavailable = "run CREATE EXTENSION pg_stat_statements, on a server that has it in shared_preload_libraries"
 		return o, nil
 	}
 	err := o.readStatements(ctx, conn, extension.String, request)

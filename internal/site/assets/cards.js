@@ -4,14 +4,18 @@
 // the item that was chosen, and a way to link to the same page with another query.
 "use strict";
 
-// rowsOf returns the first columns, and any others that are lit.
-function rowsOf(columns, litPaths, most) {
+// A column can feed hundreds of another object's, and a card that tall would hide the rest of the path.
+const mostLitRows = 10;
+
+// rowsOf returns the first columns, and the first that are lit. A lit one may be of an object whose columns are unknown.
+function rowsOf(scene, object, columns) {
+  const [litPaths, most] = [scene.lit.get(object) ?? new Set(), scene.mostRows(object)];
   const known = new Set(columns.map((column) => column.path));
-  const room = columns.length === most + 1 ? most + 1 : most;
-  const shown = columns.filter((column, i) => i < room || litPaths.has(column.path));
-  const rest = columns.length - shown.length;
-  const undeclared = [...litPaths].filter((path) => path && !known.has(path)).map((path) => ({ path }));
-  return [...shown, ...undeclared, ...(rest && most ? [{ path: count(rest, "more column"), isNote: true }] : [])];
+  const all = [...columns.filter((column) => scene.keep(column) || litPaths.has(column.path)), ...[...litPaths].filter((path) => path && !known.has(path)).map((path) => ({ path }))];
+  const firstLit = new Set([...litPaths].slice(0, mostLitRows)); // the one that was chosen comes first
+  const shown = all.filter((column, i) => i < most || (most && all.length === most + 1) || firstLit.has(column.path));
+  const rest = all.filter((column) => most || litPaths.has(column.path)).length - shown.length;
+  return rest ? [...shown, { path: count(rest, "more column"), isNote: true }] : shown;
 }
 
 function rowOf(scene, object, column) {
@@ -22,8 +26,6 @@ function rowOf(scene, object, column) {
 }
 
 function cardOf(scene, object, columns) {
-  const litPaths = scene.lit.get(object) ?? new Set();
-  const listed = columns.filter((column) => scene.keep(column) || litPaths.has(column.path));
   const hidden = (others) => others.filter((other) => isDrawn(other) && scene.keep(other) && !scene.drawn.has(other)).length;
   return {
     key: object.name,
@@ -31,7 +33,7 @@ function cardOf(scene, object, columns) {
     note: [object.kind, object.dataset, object.incomplete && object.kind !== "undeclared" && "incomplete"].filter(Boolean).join(" · "),
     href: objectAddress(object),
     kind: object.kind,
-    rows: rowsOf(listed, litPaths, scene.mostRows(object)).map((column) => rowOf(scene, object, column)),
+    rows: rowsOf(scene, object, columns).map((column) => rowOf(scene, object, column)),
     lit: scene.lit.has(object),
     isFocus: object === scene.centre,
     hiddenUp: hidden(object.reads),
@@ -41,7 +43,8 @@ function cardOf(scene, object, columns) {
 
 // linesOf takes the cards by object, and the edges of a path.
 function linesOf(cards, edges) {
-  const rowAt = (item) => cards.get(item.object).rows.findIndex((row) => row.text === item.path);
+  const rows = new Map([...cards].map(([object, card]) => [object, new Map(card.rows.map((row, i) => [row.isNote ? null : row.text, i]))]));
+  const rowAt = ({ object, path }) => (path ? (rows.get(object).get(path) ?? rows.get(object).get(null)) : undefined);
   const reads = [...cards].flatMap(([object, to]) => object.reads.map((read) => ({ from: cards.get(read), to })));
   const path = edges
     .filter(({ from, to }) => cards.has(from.object) && cards.has(to.object))

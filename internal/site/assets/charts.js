@@ -9,7 +9,7 @@ function bytes(n) {
 }
 
 function duration(seconds) {
-  const [size, unit] = seconds >= 5400 ? [3600, "h"] : seconds >= 90 ? [60, "min"] : [1, "s"];
+  const [size, unit] = seconds >= 5400 ? [3600, "h"] : seconds >= 90 ? [60, "min"] : seconds >= 1 || !seconds ? [1, "s"] : [0.001, "ms"];
   return `${Number((seconds / size).toPrecision(2))} ${unit}`;
 }
 

@@ -31,7 +31,7 @@ const notice = (...text) => el("p", { class: "notice" }, text);
 const list = (items) => el("ul", {}, items.map((item) => el("li", {}, item)));
 const section = (title, ...content) => el("section", {}, el("h2", {}, title), content);
 const panel = (title, ...content) => el("section", { class: "panel" }, el("h2", {}, title), content);
-const tiles = (...pairs) => el("div", { class: "tiles" }, pairs.filter(Boolean).map(([figure, label]) => el("div", {}, el("b", {}, figure), label)));
+const tiles = (...all) => el("div", { class: "tiles" }, all.filter(Boolean).map(([figure, label, href]) => el(href ? "a" : "div", { href }, el("b", {}, figure), label)));
 
 // webLink leaves any other kind of address, such as javascript:, as text.
 const webLink = (url, text = url) => (/^https?:\/\//i.test(url ?? "") ? el("a", { href: url, rel: "noopener noreferrer" }, text) : text);

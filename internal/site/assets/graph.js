@@ -4,13 +4,16 @@
 // privacy, isNote}, and a line is {from, to, fromRow, toRow, lit, dashed}.
 "use strict";
 
+// Long names often differ only at their end.
+const keepingEnd = (name) => ([...name].length > 26 ? `${[...name].slice(0, 13).join("")}…${[...name].slice(-10).join("")}` : name);
+
 function cardElement(card) {
   const item = (key, attributes, ...content) => el("a", { ...attributes, tabindex: -1, draggable: "false", "data-key": JSON.stringify([card.key, key]) }, content);
   const stub = (side, n, direction) => n > 0 && el("span", { class: ["stub", side], title: `${count(n, "more object")} ${direction}` }, `+${number(n)}`);
   return el(
     "div",
     { class: ["card", `kind-${card.kind}`, card.lit && "lit", card.isFocus && "focus"], role: "group", "aria-label": card.key, style: { left: `${card.x}px`, top: `${card.y}px` } },
-    item(null, { class: "title", href: card.href, title: card.key }, el("small", {}, card.note), el("b", {}, card.title)),
+    item(null, { class: "title", href: card.href, title: card.key }, el("small", {}, card.note), el("b", {}, keepingEnd(card.title))),
     card.rows.length > 0 && el("div", { class: "rows" }, card.rows.map(rowElement)),
     stub("up", card.hiddenUp, "upstream"),
     stub("down", card.hiddenDown, "downstream"),
@@ -19,7 +22,7 @@ function cardElement(card) {
   function rowElement(row) {
     const classes = ["row", row.lit && "lit", row.isChosen && "chosen", row.isNote && "note"];
     const dot = row.privacy && el("i", { class: row.privacy, role: "img", "aria-label": privacyText[row.privacy], title: privacyText[row.privacy] });
-    return item(row.text, { class: classes, href: row.href, title: row.text, "aria-current": row.isChosen && "true" }, el("span", {}, row.text), dot);
+    return item(row.text, { class: classes, href: row.href, title: row.text, "aria-current": row.isChosen && "true" }, el("span", {}, keepingEnd(row.text)), dot);
   }
 }
 
@@ -67,18 +70,20 @@ function newGraph(label, hasCentre) {
     const [heldAt, heldCard] = [held?.getBoundingClientRect(), held?.closest(".card").firstChild.dataset.key];
     alsoChange?.();
     const { width, height, pathOf } = layOut(cards, lines);
-    const paths = lines.toSorted((a, b) => !!a.lit - !!b.lit).map((line) => svg("path", { d: pathOf(line), class: [line.lit && "lit", line.dashed && "dashed"] }));
+    const distinct = new Map(lines.toSorted((a, b) => !!a.lit - !!b.lit).map((line) => [pathOf(line), line]));
+    const paths = [...distinct].map(([d, line]) => svg("path", { d, class: [line.lit && "lit", line.dashed && "dashed"] }));
     replaceContent(canvas, svg("svg", { width, height, "aria-hidden": "true" }, paths), cards.map(cardElement));
+    canvas.classList.toggle("dense", distinct.size > 80);
     canvas.classList.toggle("tracing", cards.some((card) => card.lit));
 
     const find = (key) => items().find((item) => item.dataset.key === key);
     // A row that has gone, such as that of further columns, hands the keyboard to its card.
     const same = held && (find(held.dataset.key) ?? find(heldCard));
-    const centre = same ?? canvas.querySelector(".chosen") ?? canvas.querySelector(".focus a");
+    const centre = same ?? canvas.querySelector(".chosen") ?? canvas.querySelector(".focus a") ?? canvas.querySelector("a");
     const layout = JSON.stringify([width, cards.map((card) => card.key)]);
     viewport.show(width, height, centre, layout === lastLayout && same && held.dataset.key === same.dataset.key && heldAt);
     lastLayout = layout;
-    makeTabStop(centre ?? items()[0]);
+    makeTabStop(centre);
     same?.focus();
   }
   return { element: viewport.element, controls: viewport.controls, draw };

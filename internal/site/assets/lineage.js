@@ -4,38 +4,49 @@
 const hopChoices = ["1", "2", "3", "all"];
 const itemsOf = (trace) => [trace.start, ...trace.up, ...trace.down];
 
+// spelled returns a path as its object has it, in any letter case, or undefined if there is no such column.
+function spelled(object, flows, path) {
+  const known = [...(flows.columns ?? []), ...(flows.down ?? [])].map((item) => item.path);
+  return known.find((other) => other === path) ?? known.find((other) => other?.toLowerCase() === path.toLowerCase()) ?? (object.incomplete ? path : undefined);
+}
+
 // chosenPath traces the column that an address names, or says why it cannot.
 async function chosenPath(query, centre) {
   const object = query.of ? site.byName.get(query.of) : centre;
   if (!query.column) return {};
-  if (!object) return { complaint: `This site has nothing named ${query.of}.` };
-  const [trace, flows] = await Promise.all([traceColumn(object, query.column), flowsOf(object)]);
-  const mayExist = object.incomplete || columnAround(flows, query.column) || trace.down.some((item) => item.path);
-  return mayExist ? { trace } : { complaint: `${object.name} has no column ${query.column}.` };
+  if (!object) return { complaint: `This site has nothing named ${query.of ?? query.column}.` };
+  const path = spelled(object, await flowsOf(object), query.column);
+  return path ? { trace: await traceColumn(object, path) } : { complaint: `${object.name} has no column ${query.column}.` };
 }
 
-function pathSummary(trace, drawn) {
-  const [sources, dashboards] = [sourcesOf(trace), dashboardsOf(trace)];
-  const objects = new Set(itemsOf(trace).map((item) => item.object).filter(isDrawn));
-  const hidden = [...objects].filter((object) => !drawn.has(object));
-  const unsure = [...new Set([...itemsOf(trace).filter((item) => item.incomplete).map((item) => item.object), ...site.mayReadAnything])];
+function pathSummary(trace, drawn, clearAddress) {
+  const [sources, dashboards, beyond] = [sourcesOf(trace), dashboardsOf(trace), dashboardsBeyond(trace)];
+  const objectsOf = (items) => [...new Set(items.map((item) => item.object))].filter(isDrawn);
+  const hidden = objectsOf(itemsOf(trace)).filter((object) => !drawn.has(object));
+  const unsure = objectsOf(itemsOf(trace).filter((item) => item.incomplete));
+  const unread = site.mayReadAnything.filter((object) => !unsure.includes(object));
   const link = (item) => columnLink(item.object, item.path);
   const line = (label, content) => el("div", {}, el("dt", {}, label), el("dd", {}, content));
-  return el(
-    "dl",
-    { class: "path" },
-    line("Column", el("b", {}, `${trace.start.object.name}.${trace.start.path}`)),
-    line("Sources", sources.length ? few(sources, link, 3) : faint(trace.start.incomplete ? "Unknown" : "It is made from no other column")),
-    line("Dashboards", dashboards.length ? few(dashboards, link, 3) : faint(unsure.length ? "None that is known" : "None")),
-    unsure.length > 0 && line("Incomplete", [few(unsure, objectLink, 3), ", so the path may have more to it"]),
-    hidden.length > 0 && line("Not drawn", few(hidden, objectLink, 1)),
-  );
+  return [
+    el("a", { class: "clear", href: clearAddress, "data-shortcut": "Escape" }, "Clear"),
+    el(
+      "dl",
+      { class: "path" },
+      line("Column", el("b", {}, `${trace.start.object.name}.${trace.start.path}`)),
+      line("Sources", sources.length ? few(sources, link, 3) : faint(trace.start.incomplete ? "Unknown" : "It is made from no other column")),
+      line("Dashboards", dashboards.length ? few(dashboards, link, 3) : faint(unsure.length + unread.length ? "None is known to show it" : "None shows it")),
+      beyond.length > 0 && line("May also depend on it", few(beyond, objectLink, 3)),
+      unsure.length > 0 && line("Incomplete", [few(unsure, objectLink, 3), ", so the path may have more to it"]),
+      unread.length > 0 && line("May read anything", few(unread, objectLink, 1)),
+      hidden.length > 0 && line("Not drawn", few(hidden, objectLink, 1)),
+    ),
+  ];
 }
 
 const legend = () =>
   el("p", { class: "legend" },
     el("span", {}, el("i", { class: "line" }), "made from"),
-    el("span", {}, el("i", { class: "line dashed" }), "only needed, as by a filter or a join"),
+    el("span", {}, el("i", { class: "line dashed" }), "read by a filter or a join, or in a way that is unknown"),
     el("span", {}, el("i", { class: "personal" }), "personal"),
     el("span", { class: "keys" }, el("kbd", {}, "←↑↓→"), " move ", el("kbd", {}, "Enter"), " choose ", el("kbd", {}, "Esc"), " clear"));
 
@@ -48,10 +59,6 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
   const element = el("section", { class: "lineage" }, el("div", { class: "bar" }, el("h2", {}, title), centre && hopLinks, graph.controls), summary, graph.element, legend());
   let latest; // query
   const addressWith = (changes) => address(path, { ...latest, ...changes });
-
-  element.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && latest.column) location.hash = addressWith({ of: "", column: "" });
-  });
 
   // The links are changed in place, so that one keeps the keyboard when it is chosen.
   function showHops(hops) {
@@ -76,8 +83,9 @@ function newLineage({ title = "Lineage", path, centre, objects, keep = () => tru
 
     const scene = { centre, drawn: new Set(shown), lit, keep, mostRows, chosen: trace?.start, addressWith };
     const cards = new Map(shown.map((object, i) => [object, cardOf(scene, object, flows[i].columns ?? [])]));
-    const hint = complaint ? el("span", { class: "bad" }, complaint) : faint("Click a column to light its path to sources and dashboards.");
-    graph.draw([...cards.values()], linesOf(cards, trace?.edges ?? []), () => replaceContent(summary, trace ? pathSummary(trace, scene.drawn) : hint));
+    const hasColumns = [...cards.values()].some((card) => card.rows.length);
+    const hint = complaint ? el("span", { class: "bad" }, complaint) : faint(hasColumns ? "Click a column to light its path to sources and dashboards." : "Click an object to see its columns.");
+    graph.draw([...cards.values()], linesOf(cards, trace?.edges ?? []), () => replaceContent(summary, trace ? pathSummary(trace, scene.drawn, addressWith({ of: "", column: "" })) : hint));
     showHops(hops);
   }
   return { element, update };

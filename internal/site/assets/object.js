@@ -20,10 +20,12 @@ function sqlBlock(sql) {
 
 function columnTable(object, page, flows, onChoice) {
   const hasSources = flows.columns.some((column) => column.from || column.incomplete);
-  return table(["Column", "Type", "Description", ...(hasSources ? ["Made from"] : [])], flows.columns, (column, i) => {
+  const hasNotes = page.columns.some((about) => about.description || about.notPII || about.erasure);
+  const filled = (cells) => cells.filter((_, i) => [true, true, hasNotes, hasSources][i]);
+  return table(filled(["Column", "Type", "Description", "Made from"]), flows.columns, (column, i) => {
     const about = page.columns[i];
     const sources = [column.from && few(column.from.map(itemAt), (item) => columnLink(item.object, item.path), 4), " ", column.incomplete && tag("incomplete", "unknown")];
-    return [
+    return filled([
       [el("a", { href: objectAddress(object, column.path), class: "column", click: onChoice }, column.path), " ", privacyTag(column.privacy)],
       [el("code", {}, about.type), about.required && [" ", tag("required")]],
       [
@@ -31,8 +33,8 @@ function columnTable(object, page, flows, onChoice) {
         about.notPII && el("div", { class: "faint" }, `Not personal: ${about.notPII}`),
         about.erasure && el("div", { class: about.uncovered ? "bad" : "faint" }, `On erasure: ${about.erasure}`),
       ],
-      ...(hasSources ? [sources] : []),
-    ];
+      sources,
+    ]);
   });
 }
 
@@ -44,22 +46,41 @@ const erasureText = (erasure) =>
 // A tag that said "error" would read as the result of the check.
 const severityTag = (check) => check.severity === "warning" && tag("only warns");
 
-function policyPanels(object, page) {
+// erasureBeneath says what erasure does to the stored columns that a view's personal ones come from.
+async function erasureBeneath(object, flows) {
+  const personal = (flows.columns ?? []).filter((column) => column.privacy);
+  const [report, ...walks] = await Promise.all([load("privacy"), ...personal.map((column) => walk({ object, path: column.path }, stepsUp))]);
+  const upstream = walks.flatMap(({ items }) => items);
+  const isSource = (table, column) => upstream.some((item) => item.object.name === table.object && (within(item.path, column.name) || within(column.name, item.path)));
+  const beneath = report.tables.flatMap((table) => table.columns.filter((column) => isSource(table, column)).map((column) => ({ table, column })));
+  const isUnsure = object.incomplete || object.privacy === "unknown" || upstream.some((item) => item.incomplete);
+  return [
+    beneath.length > 0 && el("p", {}, "Its personal data comes from these columns. On erasure:"),
+    beneath.length > 0 && list(beneath.map(({ table, column }) => [columnLink(site.byName.get(table.object), column.name), ": ", el("span", { class: !column.covered && "bad" }, column.erasure)])),
+    isUnsure && el("p", { class: "bad" }, `Its lineage is incomplete, so it may show ${beneath.length ? "other " : ""}personal data that erasure does not reach.`),
+    !isUnsure && !beneath.length && el("p", { class: "faint" }, object.privacy ? "No stored column beneath it is marked personal, so no erasure block covers it." : "No column is known to be personal."),
+  ];
+}
+
+function ownErasure(object, page) {
+  const uncovered = page.columns?.filter((column) => column.uncovered).length;
+  return [
+    uncovered > 0 && el("p", { class: "bad" }, `No erasure block covers ${count(uncovered, "personal column")}.`),
+    page.erasures?.map((erasure) => el("p", {}, erasureText(erasure), erasure.chains.map((chain) => el("small", { class: "chain" }, chain)))),
+    !page.erasures && !uncovered && el("p", { class: "faint" }, object.incomplete || object.privacy ? "No erasure block names it." : "No column is known to be personal."),
+  ];
+}
+
+async function policyPanels(object, page, flows) {
   const none = (text) => el("p", { class: "faint" }, text);
   const checks = page.checks?.map((check) => [objectLink(site.objects[check.id]), " ", severityTag(check), list(check.rules)]);
-  const isView = object.kind === "view";
-  const uncovered = page.columns?.filter((column) => column.uncovered).length;
+  const unlimited = page.materialized ? "It keeps its own copy of the rows until it is refreshed." : page.isView ? "It shows rows for as long as its tables keep them." : "No limit is declared.";
   return el(
     "div",
     { class: "panels" },
     panel("Checks", checks ? checks.map((check) => el("div", {}, check)) : none("No check reads it.")),
-    panel("Retention", page.retention ? page.retention.map((text) => el("p", {}, text)) : none(isView ? "It shows rows for as long as its tables keep them." : "No limit is declared.")),
-    panel(
-      "Erasure",
-      uncovered > 0 && el("p", { class: "bad" }, `No erasure block covers ${count(uncovered, "personal column")}.`),
-      page.erasures?.map((erasure) => el("p", {}, erasureText(erasure), erasure.chains.map((chain) => el("small", { class: "chain" }, chain)))),
-      !page.erasures && !uncovered && none(isView && object.privacy ? "People are erased from the tables beneath it." : object.incomplete ? "No erasure block names it." : "No column is known to be personal."),
-    ),
+    panel("Retention", page.retention ? page.retention.map((text) => el("p", {}, text)) : none(unlimited)),
+    panel("Erasure", page.isView && !page.erasures ? await erasureBeneath(object, flows) : ownErasure(object, page)),
   );
 }
 
@@ -92,7 +113,7 @@ async function objectPage(name) {
       object.incomplete && el("div", { class: "notice" }, el("b", {}, "Its lineage is incomplete."), list(page.gaps ?? [])),
       graph.element,
       flows.columns && section("Columns", columnTable(object, page, flows, showGraph)),
-      object.kind === "check" ? section("What it demands", severityTag(page.checks[0]), list(page.checks[0].rules)) : object.kind !== "dashboard" && policyPanels(object, page),
+      object.kind === "check" ? section("What it demands", severityTag(page.checks[0]), list(page.checks[0].rules)) : object.kind !== "dashboard" && (await policyPanels(object, page, flows)),
       page.sql && section("SQL", sqlBlock(page.sql)),
     ],
     update: graph.update,

@@ -44,5 +44,9 @@ async function route() {
 
 addEventListener("hashchange", route);
 document.getElementById("skip").addEventListener("click", () => main.focus());
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input")) return;
+  [...main.querySelectorAll("[data-shortcut]")].find((control) => control.dataset.shortcut === event.key.replace("=", "+"))?.click();
+});
 startSearchBox();
 route();

@@ -3,12 +3,15 @@
 
 let searchIndex;
 
+// traitsOf returns what the term is:TRAIT finds.
+const traitsOf = (object) => [object.kind, object.privacy === "personal" && "personal", object.incomplete && "incomplete"];
+
 // Columns can number a million, so they are loaded only for a search.
 async function searchables() {
   await loadIndex();
   const columns = await load("columns");
   searchIndex ??= site.objects.flatMap((object) => [
-    { object, description: object.description, name: object.name.toLowerCase(), words: [object.description, object.kind, ...(object.owners ?? [])].join("\n").toLowerCase() },
+    { object, description: object.description, name: object.name.toLowerCase(), words: [object.description, ...traitsOf(object).filter(Boolean), ...(object.owners ?? [])].join("\n").toLowerCase() },
     ...columns[object.id].map(([path, description]) => ({ object, path, description, name: `${object.name}.${path}`.toLowerCase(), words: description.toLowerCase() })),
   ]);
   return searchIndex;
@@ -20,6 +23,12 @@ function rank(entry, terms) {
   const ownFrom = entry.path ? entry.object.name.length + 1 : 0;
   let [sum, byItself] = [entry.path ? 0.5 : 0, false];
   for (const term of terms) {
+    const [, filter, value] = term.match(/^(is|in):(.+)/) ?? [];
+    if (filter) {
+      if (filter === "is" ? entry.path || !traitsOf(entry.object).includes(value) : entry.object.dataset?.toLowerCase() !== value) return undefined;
+      byItself ||= !entry.path;
+      continue;
+    }
     const at = entry.name.lastIndexOf(term);
     const inWords = entry.words.includes(term);
     if (at < 0 && !inWords) return undefined;

@@ -40,6 +40,7 @@ async function walk(start, stepsFrom) {
         if (!seen.has(itemKey(step))) {
           seen.set(itemKey(step), Object.assign(step, { via: item }));
           if (step.path) next.push(step);
+          else step.incomplete = step.object.incomplete;
         }
         steps.push([item, step]);
       }
@@ -57,4 +58,12 @@ async function traceColumn(object, path) {
     down: down.items.slice(1),
     edges: [...up.steps.map(([to, from]) => ({ from, to })), ...down.steps.map(([from, to]) => ({ from, to }))],
   };
+}
+
+// dashboardsBeyond returns those that a path does not reach, and that still depend on a reader at which it stops.
+function dashboardsBeyond(trace) {
+  const beyond = new Set(trace.down.filter((item) => !item.path).map((item) => item.object));
+  for (const object of beyond) for (const reader of object.readers) beyond.add(reader);
+  for (const item of trace.down) beyond.delete(item.object);
+  return [...beyond].filter((object) => object.kind === "dashboard");
 }

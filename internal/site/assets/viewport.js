@@ -37,7 +37,7 @@ function newViewport(label, screens) {
     }
     setScale(place ? scale : legible(fittingScale()));
     if (item) {
-      const [is, wanted] = [middle(item.getBoundingClientRect()), middle(place ?? element.getBoundingClientRect())];
+      const [is, wanted] = [middle(item.getBoundingClientRect()), middle(place || element.getBoundingClientRect())];
       element.scrollBy(is.x - wanted.x, is.y - wanted.y);
     }
   }
@@ -47,9 +47,6 @@ function newViewport(label, screens) {
     ["+", "+", "Zoom in", () => zoom(1.25)],
     ["0", "Fit", "Show all of it", () => setScale(fittingScale())],
   ];
-  element.addEventListener("keydown", (event) => {
-    if (!event.ctrlKey && !event.metaKey) actions.find(([key]) => key === event.key.replace("=", "+"))?.[3]();
-  });
   // A plain wheel is left to scroll. A pinch arrives as a wheel with Ctrl.
   element.addEventListener("wheel", (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
@@ -64,6 +61,6 @@ function newViewport(label, screens) {
     if (element.hasPointerCapture(event.pointerId)) element.scrollBy(-event.movementX, -event.movementY);
   });
 
-  const buttons = actions.map(([key, text, title, click]) => el("button", { type: "button", title: `${title} (${key})`, "aria-label": title, click }, text));
+  const buttons = actions.map(([key, text, title, click]) => el("button", { type: "button", title: `${title} (${key})`, "aria-label": title, "data-shortcut": key, click }, text));
   return { element, canvas, show, controls: el("div", { class: "segments" }, buttons) };
 }
