@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -58,6 +59,9 @@ func (a *app) lineageCommand() *cobra.Command {
 			}
 		}
 
+		if unread := tracer.MayReadAnything(); len(args) == 1 && *down && len(unread) > 0 {
+			notify(fmt.Sprintf("There may be more downstream: it is not known what is read by %s, such as %s.", render.Count(len(unread), "object"), unread[0]))
+		}
 		part := tracer.Around(starts, *up || len(args) == 0, *down)
 		switch output.value {
 		case formatJSON:

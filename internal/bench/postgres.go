@@ -99,20 +99,6 @@ func (s *postgres) deploy(p *project) (database, usage, error) {
 	return db, used, db.checkHolds(p)
 }
 
-// deployed returns a project that has only this HCL, applied to a new server.
-func (l *lab) deployed(hcl string) (*project, database, error) {
-	p, err := l.declared(hcl)
-	if err != nil {
-		return nil, database{}, err
-	}
-	server, err := l.startPostgres()
-	if err != nil {
-		return nil, database{}, err
-	}
-	db, _, err := server.deploy(p)
-	return p, db, err
-}
-
 // overTables returns a project that has only this HCL, and a new server on which a script has made its sources.
 func (l *lab) overTables(hcl, script string) (*project, database, error) {
 	p, err := l.declared(hcl)
@@ -125,4 +111,13 @@ func (l *lab) overTables(hcl, script string) (*project, database, error) {
 	}
 	_, _, err = server.admin.psql(script)
 	return p, server.admin, err
+}
+
+// deployed returns a project that has only this HCL, applied to a new server.
+func (l *lab) deployed(hcl string) (*project, database, error) {
+	p, db, err := l.overTables(hcl, "")
+	if err == nil {
+		_, err = p.apply(db.connection())
+	}
+	return p, db, err
 }

@@ -139,6 +139,16 @@ func (t Tracer) Down(item Item) (steps []Step) {
 	return steps
 }
 
+// MayReadAnything returns the objects that Down can miss, because not all that their SQL reads is known.
+func (t Tracer) MayReadAnything() (names []schema.Name) {
+	for _, node := range t.Graph.Nodes {
+		if !node.ReadsKnown {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
 // Edge is a flow from one item to another.
 type Edge struct {
 	From, To Item
