@@ -18,11 +18,11 @@ func (p *pass) personalColumns() []*PersonalColumn {
 
 // placeOf returns the block of a column, or else that of its object.
 func (p *pass) placeOf(node *lineage.Node, path string) schema.Range {
-	fold, at := p.Project.Warehouse.Dialect.FoldColumn, node.Object.Range
+	dialect, at := p.Project.Warehouse.Dialect, node.Object.Range
 	for _, c := range node.Object.Columns {
-		if fold(c.Name) == fold(path) {
+		if dialect.FoldColumn(c.Name) == dialect.FoldColumn(path) {
 			return c.Range
-		} else if isWithin(fold(path), fold(c.Name)) {
+		} else if dialect.Within(path, c.Name) {
 			at = c.Range
 		}
 	}
@@ -98,7 +98,7 @@ func (p *pass) checkOrigin(c *PersonalColumn) {
 
 // isDenied reports whether not_pii is said of a path, or of a struct around it.
 func (p *pass) isDenied(node *lineage.Node, path string) bool {
-	return (&tracker{fold: p.Project.Warehouse.Dialect.FoldColumn}).isMarked(node, path, false)
+	return (&tracker{dialect: p.Project.Warehouse.Dialect}).isMarked(node, path, false)
 }
 
 // columnAt returns the column of that very name, or else the field at that path, or nil.

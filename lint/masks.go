@@ -107,10 +107,7 @@ func (p *pass) maskConflict(e *schema.Erasure, m schema.Mask, personal []*Person
 	return ""
 }
 
-func (p *pass) overlap(a, b string) bool {
-	fold := p.Project.Warehouse.Dialect.FoldColumn
-	return isWithin(fold(a), fold(b)) || isWithin(fold(b), fold(a))
-}
+func (p *pass) overlap(a, b string) bool { return p.Project.Warehouse.Dialect.Overlap(a, b) }
 
 func (p *pass) readsMasked(bindings []schema.Binding, m schema.Mask) bool {
 	return slices.ContainsFunc(bindings, func(b schema.Binding) bool {

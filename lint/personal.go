@@ -46,7 +46,7 @@ func (c *PersonalColumn) Path() (path []string) {
 
 // PersonalColumns returns every column that holds personal data or may, in the order of the graph's nodes.
 func PersonalColumns(project *schema.Project, graph *lineage.Graph) []*PersonalColumn {
-	t := &tracker{graph: graph, fold: project.Warehouse.Dialect.FoldColumn, erasures: erasuresByObject(project), held: map[schema.Name]*holdings{}}
+	t := &tracker{graph: graph, dialect: project.Warehouse.Dialect, erasures: erasuresByObject(project), held: map[schema.Name]*holdings{}}
 	first := slices.IndexFunc(graph.Nodes, func(n *lineage.Node) bool {
 		return slices.ContainsFunc(n.Columns, func(c lineage.Column) bool { return c.PII })
 	})

@@ -11,7 +11,7 @@ import (
 // tracker follows personal data down the graph. Each column looks one hop up, so diamonds cost nothing.
 type tracker struct {
 	graph    *lineage.Graph
-	fold     func(string) string
+	dialect  schema.Dialect
 	erasures map[schema.Name][]*schema.Erasure
 	held     map[schema.Name]*holdings
 	grew     bool
@@ -67,14 +67,15 @@ func (t *tracker) visitColumn(node *lineage.Node, c *lineage.Column, path string
 // isMarked reports whether a column block says pii, or else not_pii, of a path or of a struct around it.
 func (t *tracker) isMarked(node *lineage.Node, path string, pii bool) bool {
 	return node.Object != nil && slices.ContainsFunc(node.Object.Columns, func(c *schema.Column) bool {
-		return (pii && c.PII || !pii && c.NotPII != "") && (isWithin(t.fold(path), t.fold(c.Name)) || pii && isWithin(t.fold(c.Name), t.fold(path)))
+		if !pii {
+			return c.NotPII != "" && t.dialect.Within(path, c.Name)
+		}
+		// A block for a field marks its column, also where lineage does not see inside that.
+		return c.PII && (t.dialect.Overlap(path, c.Name) || t.fold(path) == t.fold(c.Path[0]))
 	})
 }
 
-// isWithin reports whether a path is that of outer, or of one of its fields.
-func isWithin(path, outer string) bool {
-	return strings.HasPrefix(path, outer) && (len(path) == len(outer) || path[len(outer)] == '.')
-}
+func (t *tracker) fold(path string) string { return t.dialect.FoldColumn(path) }
 
 func (t *tracker) allRead(node *lineage.Node) (columns []*PersonalColumn) {
 	for _, read := range node.Reads {
@@ -151,22 +152,15 @@ func (t *tracker) columnOf(node *lineage.Node, path string) *PersonalColumn {
 	}
 	c := &PersonalColumn{Node: node, Column: path}
 	for _, e := range t.erasures[node.Name] {
-		if len(e.Mask) == 0 || slices.ContainsFunc(e.Mask, func(m schema.Mask) bool { return t.masks(node, m, key) }) {
+		if len(e.Mask) == 0 || path != unlistedColumns && slices.ContainsFunc(e.Mask, func(m schema.Mask) bool { return t.dialect.Within(path, m.Column) }) {
 			c.Erasures = append(c.Erasures, e)
 		}
 	}
 	h.columns, t.grew = append(h.columns, c), true
-	for end := len(key); end > 0; end = strings.LastIndexByte(key[:end], '.') {
+	for end := len(key); end >= len(t.dialect.ColumnOf(key)); end = strings.LastIndexByte(key[:end], '.') {
 		h.within[key[:end]] = append(h.within[key[:end]], c)
 	}
 	return c
-}
-
-// masks reports whether a mask replaces a path. A column whose name has a dot is no field of another.
-func (t *tracker) masks(node *lineage.Node, m schema.Mask, path string) bool {
-	masked := t.fold(m.Column)
-	return path != unlistedColumns && (masked == path ||
-		isWithin(path, masked) && !slices.ContainsFunc(node.Columns, func(c lineage.Column) bool { return t.fold(c.Name) == path }))
 }
 
 // withAll adds names to a sorted set.

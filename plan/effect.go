@@ -23,11 +23,7 @@ type effect struct {
 
 // overlaps reports whether a path is one of some others, or a field of one, or the struct around one.
 func (p *planner) overlaps(paths []string, path string) bool {
-	path = p.dialect.FoldColumn(path) + "."
-	return slices.ContainsFunc(paths, func(other string) bool {
-		other = p.dialect.FoldColumn(other) + "."
-		return strings.HasPrefix(other, path) || strings.HasPrefix(path, other)
-	})
+	return slices.ContainsFunc(paths, func(other string) bool { return p.dialect.Overlap(path, other) })
 }
 
 func (p *planner) touches(e *effect, column string) bool {

@@ -49,7 +49,7 @@ func (p *planner) renamedOutputs(s *subject, today *lineage.Node) map[string]str
 		renamed := old.Name
 		for _, ref := range old.From {
 			if upstream := p.byName[ref.Object]; upstream != nil {
-				column, _, _ := strings.Cut(ref.Column, ".")
+				column := p.dialect.ColumnOf(ref.Column)
 				current := p.currentName(upstream, column)
 				if ref.Column = current + ref.Column[len(column):]; current != column && p.sameName(column, old.Name) {
 					renamed = current

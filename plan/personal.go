@@ -42,14 +42,11 @@ func (p *planner) recordPersonal(s *subject) {
 	paths := appendPersonal(nil, "", s.node.Columns)
 	var before []string
 	for _, path := range valueOf(valueOf(s.live).Record).Personal {
-		column, field, isField := strings.Cut(path, ".")
-		if path = p.currentName(s, column); isField {
-			path += "." + field
-		}
-		before = append(before, path)
+		column := p.dialect.ColumnOf(path)
+		before = append(before, p.currentName(s, column)+path[len(column):])
 	}
 	for _, path := range paths {
-		if !slices.ContainsFunc(before, func(old string) bool { return p.sameName(old, path) || strings.HasPrefix(path, old+".") }) {
+		if !slices.ContainsFunc(before, func(old string) bool { return p.dialect.Within(path, old) }) {
 			p.spread = append(p.spread, Spread{Object: s.Object, Kind: s.want.Kind, Column: path})
 		}
 	}

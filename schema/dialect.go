@@ -22,6 +22,7 @@ type language struct {
 	checkDataset, checkObject, checkColumn func(name string) error
 	hasProjects                            bool
 	hasIngestionTime                       bool
+	hasFields                              bool
 }
 
 var languages = map[Dialect]language{
@@ -29,7 +30,7 @@ var languages = map[Dialect]language{
 		parseType:    parseBigQueryType,
 		foldColumn:   strings.ToLower,
 		checkDataset: checkBigQueryDataset, checkObject: checkBigQueryObject, checkColumn: checkBigQueryColumn,
-		hasProjects: true, hasIngestionTime: true,
+		hasProjects: true, hasIngestionTime: true, hasFields: true,
 	},
 	Postgres: {
 		parseType:    parsePostgresType,
@@ -51,6 +52,27 @@ func (d Dialect) ParseType(text string) (Type, error) { return languages[d].pars
 
 // FoldColumn returns the form in which two names of one column are equal.
 func (d Dialect) FoldColumn(name string) string { return languages[d].foldColumn(name) }
+
+// HasFields reports whether a dot in a path in lineage leads to a field. If not, "a.b" is a column, and no part of "a".
+func (d Dialect) HasFields() bool { return languages[d].hasFields }
+
+// Within reports whether a path in lineage is another, or a field of it.
+func (d Dialect) Within(path, outer string) bool {
+	l := languages[d]
+	rest, found := strings.CutPrefix(l.foldColumn(path), l.foldColumn(outer))
+	return found && (rest == "" || rest[0] == '.' && l.hasFields)
+}
+
+// Overlap reports whether either of two paths in lineage is within the other.
+func (d Dialect) Overlap(a, b string) bool { return d.Within(a, b) || d.Within(b, a) }
+
+// ColumnOf returns the column in which a path in lineage begins.
+func (d Dialect) ColumnOf(path string) string {
+	if d.HasFields() {
+		path, _, _ = strings.Cut(path, ".")
+	}
+	return path
+}
 
 // anyLanguage stands in for a dialect that is missing or misspelled, so that the other mistakes are still found.
 var anyLanguage = language{

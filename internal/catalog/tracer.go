@@ -41,7 +41,7 @@ func (t Tracer) isTraced(ref lineage.ColumnRef, seen map[lineage.ColumnRef]bool)
 		return false
 	}
 	if o := node.Object; o != nil && slices.ContainsFunc(o.Columns, func(block *schema.Column) bool {
-		return block.NotPII != "" && Within(t.Dialect, ref.Column, block.Name)
+		return block.NotPII != "" && t.Dialect.Within(ref.Column, block.Name)
 	}) {
 		return true
 	}
@@ -56,9 +56,9 @@ func (t Tracer) columnAt(node *lineage.Node, path string) (column *lineage.Colum
 	if node == nil {
 		return nil
 	}
-	columns, names := node.Columns, strings.Split(path, ".")
-	if slices.ContainsFunc(columns, func(c lineage.Column) bool { return c.Name == path }) {
-		names = []string{path}
+	columns, names := node.Columns, []string{path}
+	if t.Dialect.HasFields() {
+		names = strings.Split(path, ".")
 	}
 	for _, name := range names {
 		i := slices.IndexFunc(columns, func(c lineage.Column) bool { return t.Dialect.FoldColumn(c.Name) == t.Dialect.FoldColumn(name) })
@@ -68,9 +68,4 @@ func (t Tracer) columnAt(node *lineage.Node, path string) (column *lineage.Colum
 		column, columns = &columns[i], columns[i].Fields
 	}
 	return column
-}
-
-// Within reports whether a dotted path is another, or a field of it.
-func Within(d schema.Dialect, path, outer string) bool {
-	return strings.HasPrefix(d.FoldColumn(path)+".", d.FoldColumn(outer)+".")
 }

@@ -143,7 +143,7 @@ func shownOn(w schema.Warehouse, dashboard *lineage.Node, personal map[schema.Na
 		})
 		for _, c := range personal[read] {
 			if whole || slices.ContainsFunc(dashboard.Uses, func(use lineage.ColumnRef) bool {
-				return use.Object == read && (within(use.Column, c.Column) || within(c.Column, use.Column) || c.Column == "*" && !dashboard.Complete)
+				return use.Object == read && (w.Dialect.Overlap(use.Column, c.Column) || c.Column == "*" && !dashboard.Complete)
 			}) {
 				shown = append(shown, Shown{c.String(), c.Unknown, c.Path()})
 			}
@@ -151,8 +151,6 @@ func shownOn(w schema.Warehouse, dashboard *lineage.Node, personal map[schema.Na
 	}
 	return shown
 }
-
-func within(path, outer string) bool { return strings.HasPrefix(path+".", outer+".") }
 
 func actionOf(e *schema.Erasure) string {
 	switch {

@@ -217,5 +217,5 @@ func (h *health) need(s *state, path string) {
 }
 
 func (h *health) lacks(s *state, path string) bool {
-	return slices.ContainsFunc(s.lacking, func(lacking string) bool { return catalog.Within(h.dialect, path, lacking) })
+	return slices.ContainsFunc(s.lacking, func(lacking string) bool { return h.dialect.Within(path, lacking) })
 }

@@ -112,8 +112,8 @@ func (q *query) read(in plan.Input, reader *lineage.Node, name schema.Name) (str
 		q.tables = append(q.tables, t)
 	}
 	for _, use := range reader.Uses {
-		if column, _, _ := strings.Cut(use.Column, "."); use.Object == name {
-			t.used[q.fold(column)] = true
+		if use.Object == name {
+			t.used[q.fold(in.Project.Warehouse.Dialect.ColumnOf(use.Column))] = true
 		}
 	}
 	t.allUsed = t.allUsed || !reader.Complete

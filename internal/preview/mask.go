@@ -1,9 +1,9 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/dpctl/dpctl/internal/catalog"
 	"github.com/dpctl/dpctl/lineage"
@@ -29,7 +29,7 @@ func (s *Sampler) tracer(ctx context.Context, in plan.Input) *catalog.Tracer {
 			Dialect: kind, Declared: lineage.Analyze(in.Project), Live: in.Graph, Functions: catalog.NewFunctions(ctx, s.Warehouse, kind, s.SQL),
 			Doubts: func(ref lineage.ColumnRef) bool {
 				return s.hidesAll || slices.ContainsFunc(s.personal, func(source lineage.ColumnRef) bool {
-					return source.Object == ref.Object && catalog.Within(kind, ref.Column, source.Column)
+					return source.Object == ref.Object && kind.Within(ref.Column, source.Column)
 				})
 			},
 		}
@@ -44,13 +44,14 @@ func (s *Sampler) ProtectStages(ctx context.Context, in plan.Input, name schema.
 		if !block.PII {
 			continue
 		}
-		marked := s.tracer(ctx, in).Column(lineage.ColumnRef{Object: name, Column: block.Name})
+		tracer := s.tracer(ctx, in)
+		marked := cmp.Or(tracer.Column(lineage.ColumnRef{Object: name, Column: block.Name}), tracer.Column(lineage.ColumnRef{Object: name, Column: block.Path[0]}))
 		if marked == nil || !marked.Complete || len(marked.From) == 0 {
 			s.hidesAll = true
 			return
 		}
 		for _, from := range marked.From {
-			from.Column, _, _ = strings.Cut(from.Column, ".") // a step may hold the whole struct
+			from.Column = in.Project.Warehouse.Dialect.ColumnOf(from.Column) // a step may hold the whole struct
 			s.personal = append(s.personal, from)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 type index struct {
 	Warehouse      string         `json:"warehouse"`
 	Dialect        schema.Dialect `json:"dialect"`
+	HasFields      bool           `json:"hasFields"`
 	Connected      bool           `json:"connected"`
 	ObjectsPerPart int            `json:"objectsPerPart"`
 	Datasets       []dataset      `json:"datasets"`
@@ -44,7 +45,10 @@ const kindUndeclared = "undeclared"
 
 func (b *builder) index() index {
 	w := b.Project.Warehouse
-	x := index{Warehouse: w.Name, Dialect: w.Dialect, Connected: b.Live != nil, ObjectsPerPart: objectsPerPart, Datasets: []dataset{}, Objects: []entry{}}
+	x := index{
+		Warehouse: w.Name, Dialect: w.Dialect, HasFields: w.Dialect.HasFields(), Connected: b.Live != nil,
+		ObjectsPerPart: objectsPerPart, Datasets: []dataset{}, Objects: []entry{},
+	}
 	for _, d := range b.Project.Datasets {
 		x.Datasets = append(x.Datasets, dataset{d.Name, d.Description, d.DefaultExpiration.Text})
 	}

@@ -29,7 +29,7 @@ func TestEachColumnLightsThePathThatLineagePrints(t *testing.T) {
 	synthetic := t.TempDir()
 	must(t, workload.Synthetic(schema.Postgres, 120).Write(synthetic)) // more than one part
 
-	for _, dir := range []string{"../../examples/saas", "../../examples/shop", "testdata/nested", synthetic} {
+	for _, dir := range []string{"../../examples/saas", "../../examples/shop", "testdata/nested", "testdata/dotted", synthetic} {
 		project, diagnostics := schema.Load(os.DirFS(dir), schema.Options{})
 		if diagnostics.HasErrors() {
 			t.Fatal(diagnostics)

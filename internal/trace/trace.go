@@ -81,17 +81,11 @@ func (t Tracer) spell(item Item) (Item, error) {
 	return Item{}, fmt.Errorf("%s has no column %q.%s", item.Object, item.Column, schema.DidYouMean(item.Column, paths))
 }
 
-// within reports whether a path is that of a column, or of a field inside it.
-func within(path, column string) bool {
-	rest, found := strings.CutPrefix(path, column)
-	return found && (rest == "" || rest[0] == '.')
-}
-
 // Column returns what lineage knows of an item: its own column, or else the nearest one around it, or nil.
 func (t Tracer) Column(item Item) (found *lineage.Column) {
 	if node := t.Graph.Node(item.Object); node != nil {
 		for path, column := range Columns(node) {
-			if within(item.Column, path) {
+			if t.Warehouse.Dialect.Within(item.Column, path) {
 				found = column
 			}
 		}
@@ -116,7 +110,7 @@ func (t Tracer) Up(item Item) (steps []Step) {
 // Down returns what is made from an item, or needs it, one hop away.
 func (t Tracer) Down(item Item) (steps []Step) {
 	overlaps := func(ref lineage.ColumnRef) bool {
-		return ref.Object == item.Object && (within(ref.Column, item.Column) || within(item.Column, ref.Column))
+		return ref.Object == item.Object && t.Warehouse.Dialect.Overlap(ref.Column, item.Column)
 	}
 	for _, reader := range t.Graph.Readers(item.Object) {
 		if item.Column == "" {

@@ -1,7 +1,7 @@
 // Following a column up to its sources and down to its readers, by the rules of `dpctl lineage`.
 "use strict";
 
-const within = (path, outer) => path === outer || path.startsWith(`${outer}.`);
+const within = (path, outer) => path === outer || (site.hasFields && path.startsWith(`${outer}.`));
 const itemKey = (item) => `${item.object.id} ${item.path}`;
 const itemAt = (end) => ({ object: site.objects[end.id], path: end.path ?? "" });
 
@@ -20,7 +20,7 @@ function stepsDown(flows, path) {
   }
   return [...pathsByReader].flatMap(([id, paths]) => {
     const innermost = new Set(paths);
-    for (const inner of paths) if (inner.includes(".")) innermost.delete(inner.slice(0, inner.lastIndexOf(".")));
+    for (const inner of paths) if (site.hasFields && inner.includes(".")) innermost.delete(inner.slice(0, inner.lastIndexOf(".")));
     return paths.size ? [...innermost].map((path) => itemAt({ id, path })) : [itemAt({ id })];
   });
 }

@@ -59,6 +59,7 @@ type Table struct {
 	Columns   []Column
 	Open      bool     // it may have other columns
 	OthersPII bool     // and those are personal data
+	PIINames  []string // or only those with these names are
 	Pseudo    []string // columns that only a name can reach
 	Source    bool     // another tool decides its columns
 }

@@ -231,6 +231,8 @@ func (r *resolver) guessStored(parent *Column, name string) *value {
 	}
 	if parent.Path != "" {
 		c.Path = parent.Path + "." + name
+	} else if slices.Contains(parent.Table.PIINames, name) {
+		c.PII = true
 	}
 	v := r.stored(c)
 	v.incomplete, r.result.Incomplete = true, true
