@@ -104,7 +104,7 @@ func TestGatesKeepToTheQuotas(t *testing.T) {
 	for m, perSecond := range map[method]int{tablesGet: 100, tablesPatch: 100, tablesInsert: 10} {
 		onGoogle, elsewhere := newGates(true)[m], newGates(false)[m]
 		for i := range 3 * perSecond {
-			wait := time.Duration(i/perSecond) * quotaWindow
+			wait := []time.Duration{0, 1300, 2350}[i/perSecond] * time.Millisecond
 			same(t, "wait on Google's endpoint", onGoogle.reserve(now), wait)
 			if m != tablesGet {
 				wait = 0

@@ -36,6 +36,9 @@ const requestsInFlight = 64
 // quotaWindow is a second, and a margin for requests that arrive closer together than they left.
 const quotaWindow = 1050 * time.Millisecond
 
+// connectingMargin widens the first window, whose requests arrive late because they wait for connections and a token.
+const connectingMargin = 250 * time.Millisecond
+
 // gate keeps one method within its quota. It is a sliding window, since a token bucket would either exceed the quota
 // in its first second or hold back a small project that fits in one.
 type gate struct {
@@ -43,7 +46,7 @@ type gate struct {
 	paced atomic.Bool
 
 	mutex sync.Mutex
-	sent  []time.Time // of the latest requests, oldest first, as many as a second allows
+	free  []time.Time // when the latest requests leave the window, oldest first, as many as a second allows
 }
 
 // newGates always paces tables.get, which is nearly all of a plan. On an endpoint other than Google's, which may have
@@ -55,7 +58,7 @@ func newGates(onGoogle bool) map[method]*gate {
 		if m == tablesInsert {
 			perSecond = 10
 		}
-		gates[m] = &gate{slots: make(chan struct{}, requestsInFlight), sent: make([]time.Time, perSecond)}
+		gates[m] = &gate{slots: make(chan struct{}, requestsInFlight), free: make([]time.Time, perSecond)}
 		gates[m].paced.Store(onGoogle || m == tablesGet)
 	}
 	return gates
@@ -65,11 +68,13 @@ func newGates(onGoogle bool) map[method]*gate {
 func (g *gate) reserve(now time.Time) time.Duration {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	turn := now
-	if free := g.sent[0].Add(quotaWindow); g.paced.Load() && free.After(now) {
+	turn, window := now, quotaWindow
+	if free := g.free[0]; free.IsZero() {
+		window += connectingMargin
+	} else if g.paced.Load() && free.After(now) {
 		turn = free
 	}
-	g.sent = append(g.sent[1:], turn)
+	g.free = append(g.free[1:], turn.Add(window))
 	return turn.Sub(now)
 }
 
