@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -14,12 +16,15 @@ import (
 // usage is what one process cost. That leaves out the CPU time and the memory of a server that it talked to.
 type usage struct {
 	wall, cpu time.Duration
-	// peakBytes can be too high but never too low: Linux starts a child's peak at its parent's.
+	// peakBytes can be too high but never too low: Linux starts a child's peak at its parent's size.
 	peakBytes int64
 }
 
 // measure runs a process to its end, and returns its standard output. Any exit code but 0 is an error.
 func measure(command *exec.Cmd) (usage, []byte, error) {
+	if err := forgetOwnPeak(); err != nil {
+		return usage{}, nil, err
+	}
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
 	start := time.Now()
@@ -37,6 +42,16 @@ func measure(command *exec.Cmd) (usage, []byte, error) {
 		peak *= 1024
 	}
 	return usage{wall, state.UserTime() + state.SystemTime(), peak}, stdout.Bytes(), err
+}
+
+// forgetOwnPeak keeps the memory that this process once needed, to make a workload, out of its children's peaks.
+func forgetOwnPeak() error {
+	if runtime.GOOS != "linux" {
+		return nil
+	}
+	debug.FreeOSMemory()
+	const resetPeak = "5" // see proc_pid_clear_refs(5)
+	return os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0)
 }
 
 func tail(output []byte) []byte { return output[max(len(output)-2000, 0):] }
