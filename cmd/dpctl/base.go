@@ -35,6 +35,7 @@ func (a *app) loadBase(p *project, ref string) (base baseProject, err error) {
 		return base, err
 	}
 	options.IgnoreUndeclared = true // the branch may have added the variable
+	tree.ReadAhead(sqlFiles(p.Project))
 	earlier, diagnostics := schema.Load(tree, options)
 	if diagnostics.HasErrors() {
 		first := diagnostics[0]
@@ -48,4 +49,13 @@ func (a *app) loadBase(p *project, ref string) (base baseProject, err error) {
 		base.Project = earlier
 	}
 	return base, nil
+}
+
+func sqlFiles(p *schema.Project) (names []string) {
+	for _, o := range p.Objects {
+		if o.SQL != nil {
+			names = append(names, o.SQL.Origin.Path())
+		}
+	}
+	return names
 }

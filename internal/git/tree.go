@@ -8,10 +8,13 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing/fstest"
+
+	"github.com/sourcegraph/conc"
 )
 
 // Base returns the commit at which the checkout left ref, so that what ref has gained since is not held against it.
@@ -33,7 +36,7 @@ func (c Checkout) Base(ref string) (string, error) {
 	return commit, nil
 }
 
-// Tree is the project's folder as one commit has it. It reads a file only when that is opened.
+// Tree is the project's folder as one commit has it. It reads only the files that it is asked for.
 type Tree struct {
 	folders map[string]fstest.MapFS // each with its own entries alone, since a MapFS lists a folder by scanning all
 	blobs   map[string]string       // each file's object id
@@ -42,6 +45,7 @@ type Tree struct {
 	process  *exec.Cmd
 	requests io.WriteCloser
 	replies  *bufio.Reader
+	early    map[string][]byte // what ReadAhead has read, by name
 }
 
 // Tree opens the project's folder at a commit. It is empty if the folder did not exist then.
@@ -91,15 +95,44 @@ func (t *Tree) add(name, mode, id string) {
 	}
 }
 
+// ReadAhead asks for these files all at once, so that git does not wait for each to be opened.
+// One that it cannot read is an error only when it is opened.
+func (t *Tree) ReadAhead(names []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = slices.DeleteFunc(names, func(name string) bool { return t.blobs[name] == "" })
+	var ids bytes.Buffer
+	for _, name := range names {
+		ids.WriteString(t.blobs[name] + "\n")
+	}
+	var asking conc.WaitGroup // git reads no more requests while its replies are unread
+	defer asking.Wait()
+	asking.Go(func() { _, _ = ids.WriteTo(t.requests) })
+	t.early = make(map[string][]byte, len(names))
+	for _, name := range names {
+		if data, err := t.reply(); err == nil {
+			t.early[name] = data
+		}
+	}
+}
+
 func (t *Tree) read(name string) ([]byte, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.blobs[name] == "" {
 		return nil, fs.ErrNotExist
 	}
+	if data, ok := t.early[name]; ok {
+		return data, nil
+	}
 	if _, err := fmt.Fprintln(t.requests, t.blobs[name]); err != nil {
 		return nil, err
 	}
+	return t.reply()
+}
+
+func (t *Tree) reply() ([]byte, error) {
 	header, err := t.replies.ReadString('\n')
 	if err != nil {
 		return nil, err

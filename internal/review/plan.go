@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/dpctl/dpctl/apply"
 	"github.com/dpctl/dpctl/internal/preview"
 	"github.com/dpctl/dpctl/internal/render"
@@ -234,16 +236,18 @@ func describe(c *plan.Change, d plan.Detail) string {
 }
 
 func diffSection(p Planned, m medium) section {
-	var items []string
-	for _, c := range byRisk(p.Plan.Changes) {
-		for _, d := range notableDetails(c) {
-			// A long line is cut short in the table, perhaps before the difference.
-			if d.Attribute != plan.Note && (render.IsMultiline(d) || len(d.Before)+len(d.After) > mostSpanRunes/2) {
-				items = append(items, folded(htmlCode(c.Object.String())+": "+htmlCode(render.DetailLabel(d)), diff(d, m))+"\n")
-			}
+	items := slices.Concat(iter.Map(byRisk(p.Plan.Changes), func(c **plan.Change) []string { return diffs(*c, m) })...)
+	return section{title: counted("Diffs", len(items)), items: items}
+}
+
+func diffs(c *plan.Change, m medium) (items []string) {
+	for _, d := range notableDetails(c) {
+		// A long line is cut short in the table, perhaps before the difference.
+		if d.Attribute != plan.Note && (render.IsMultiline(d) || len(d.Before)+len(d.After) > mostSpanRunes/2) {
+			items = append(items, folded(htmlCode(c.Object.String())+": "+htmlCode(render.DetailLabel(d)), diff(d, m))+"\n")
 		}
 	}
-	return section{title: counted("Diffs", len(items)), items: items}
+	return items
 }
 
 func diff(d plan.Detail, m medium) string {
