@@ -52,7 +52,7 @@ func previewAgainstFullQuery(l *lab) ([]row, error) {
 		}
 	}
 	const limit, random = "LIMIT 1000", "ORDER BY random() LIMIT 1000"
-	used, err := interleave(3, preview, peer(""), peer(limit), peer(random))
+	used, err := interleave(7, preview, peer(""), peer(limit), peer(random))
 	if err != nil {
 		return nil, err
 	}

@@ -98,13 +98,13 @@ func (q *query) matchWhole(link join, source string, rows int, links []join) {
 	q.finish(t, link.from.key, "("+q.ranked(t, link.from.key, source, matches, byTurns, matched)+") UNION ALL ("+others+")", rows, links)
 }
 
-// shareToScan is a power of two, so that a new estimate of the same rows seldom changes the sample.
+// shareToScan is the nearest power of two, so that a new estimate of the same rows seldom changes the sample.
 func (q *query) shareToScan(t *table) float64 {
 	if t.bytes == 0 || t.live.Kind == warehouse.View || q.Scan == 0 && t.bytes <= cheapBytes {
 		return 1
 	}
 	wanted := float64(cmp.Or(q.Scan, int64(scanMultiple*q.Rows))) / float64(t.rows)
-	return min(1, math.Exp2(math.Ceil(math.Log2(wanted))))
+	return min(1, math.Exp2(math.Round(math.Log2(wanted))))
 }
 
 // follow takes the rows that match another sample.
