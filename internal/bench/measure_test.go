@@ -1,3 +1,6 @@
+// The race detector keeps its shadow of freed memory.
+//go:build !race
+
 package main
 
 import (
